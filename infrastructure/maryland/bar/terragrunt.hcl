@@ -1,0 +1,22 @@
+include "root" {
+  path   = find_in_parent_folders("root.hcl")
+  expose = true
+}
+
+terraform {
+  source = "../../../modules/bar-module"
+}
+
+# This block orders the two units and fetches foo's outputs.
+dependency "foo" {
+  config_path = "../foo"
+
+  # Until foo is applied, bar plans with a placeholder. It never applies with one.
+  mock_outputs                            = { output_val = -999999999 }
+  mock_outputs_allowed_terraform_commands = include.root.locals.placeholder_commands
+  mock_outputs_merge_strategy_with_state  = "shallow"
+}
+
+inputs = {
+  input_val = dependency.foo.outputs.output_val
+}
