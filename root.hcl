@@ -5,7 +5,7 @@ locals {
   root = get_parent_terragrunt_dir()
 
   # The commands that may see a mock output. None writes it anywhere but a saved plan.
-  placeholder_commands = ["init", "validate", "plan", "destroy", "output", "show", "state", "providers", "graph", "force-unlock"]
+  placeholder_commands = ["init", "validate", "plan", "destroy", "output", "show", "state", "providers", "graph", "force-unlock", "version"]
   commands             = concat(local.placeholder_commands, ["apply", "refresh", "import", "console", "taint", "untaint", "test"])
 
   # State outlives every cache and generated folder, and only its owner can read it.
@@ -15,10 +15,12 @@ locals {
 
   tfrc   = file("${local.root}/provider-mirror.tfrc")
   mirror = regex("path\\s*=\\s*\"(.*)\"", local.tfrc)[0]
+  # Not fileset(), which would read brackets in the checkout's path as a pattern.
+  list_mirror = "cd \"$0\" && printf '\"%s\", ' */*/* || { echo 'No provider mirror: run `make mirror`.' >&2; exit 1; }"
 
   # Terragrunt lets the environment win over `inputs`. These settings could replace a
   # dependency's output, skip part of a unit, or point it at other state.
-  unit_text = join("\n", [for name in fileset(get_terragrunt_dir(), "terragrunt*.hcl") : file("${get_terragrunt_dir()}/${name}")])
+  unit_text = join("\n", [for name in ["terragrunt.hcl", "terragrunt.autoinclude.hcl"] : try(file("${get_terragrunt_dir()}/${name}"), "")])
   leftovers = concat(
     [for match in regexall("(\\w+)\"?\\s*=[^=\n]*\\bdependency\\.", local.unit_text) : "TF_VAR_${match[0]}" if get_env("TF_VAR_${match[0]}", "") != ""],
     [for name in concat(["TF_CLI_ARGS"], formatlist("TF_CLI_ARGS_%s", local.commands)) : name
@@ -50,7 +52,7 @@ generate "mirror" {
   contents = replace(
     replace(local.tfrc, "\"${local.mirror}\"", jsonencode("${local.root}/${local.mirror}")),
     "exclude = [",
-    "exclude = [${join("", [for file in fileset("${local.root}/${local.mirror}", "*/*/*/*/*/*") : "\"${dirname(dirname(dirname(file)))}\", "])}",
+    "exclude = [${run_cmd("--terragrunt-quiet", "--terragrunt-global-cache", "sh", "-c", local.list_mirror, "${local.root}/${local.mirror}")}",
   )
 }
 
