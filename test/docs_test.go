@@ -1,0 +1,76 @@
+package e2e
+
+import (
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+var shellBlock = regexp.MustCompile("(?ms)^```sh\n(.*?)^```$")
+
+// runByCI matches the commands that cannot run inside the suite that they start.
+var runByCI = regexp.MustCompile(`(?m)^make (test|lint)\b.*\n`)
+
+// doc runs a page's shell blocks, as written, in one shell from the current folder.
+func cmdDoc(ts *testscript.TestScript, _ bool, args []string) {
+	wantArgs(ts, args, 1, "doc PAGE")
+	script := ""
+	for _, block := range shellBlock.FindAllStringSubmatch(ts.ReadFile(filepath.Join(repository, args[0])), -1) {
+		script += runByCI.ReplaceAllString(block[1], "")
+	}
+	if script == "" {
+		ts.Fatalf("%s has no shell block", args[0])
+	}
+	// The user answers the prompts.
+	ts.Check(ts.Exec("bash", "-c", `yes | env -u TG_NON_INTERACTIVE bash -e -o pipefail -c "$0"`, script))
+}
+
+func glob(t *testing.T, patterns ...string) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	for _, pattern := range patterns {
+		paths, err := fs.Glob(os.DirFS(repository), pattern)
+		if err != nil || len(paths) == 0 {
+			t.Fatalf("nothing matches %s (%v)", pattern, err)
+		}
+		for _, path := range paths {
+			data, err := os.ReadFile(filepath.Join(repository, path))
+			if err != nil {
+				t.Fatal(err)
+			}
+			files[path] = string(data)
+		}
+	}
+	return files
+}
+
+func pages(t *testing.T) map[string]string {
+	return glob(t, "README.md", "docs/*.md", "examples/*/README.md", "test/README.md")
+}
+
+func TestEveryShellBlockIsRun(t *testing.T) {
+	scenarios := strings.Join(slices.Collect(maps.Values(glob(t, "test/testdata/*/*.txtar"))), "\n")
+	for page, text := range pages(t) {
+		if shellBlock.MatchString(text) && !strings.Contains(scenarios, "\ndoc "+page+"\n") {
+			t.Errorf("no scenario has the line: doc %s", page)
+		}
+	}
+}
+
+func TestLinksLeadToFiles(t *testing.T) {
+	link := regexp.MustCompile(`\]\(([^)#:]+)(#[^)]*)?\)`)
+	for page, text := range pages(t) {
+		for _, match := range link.FindAllStringSubmatch(text, -1) {
+			if !exists(filepath.Join(repository, filepath.Dir(page), match[1])) {
+				t.Errorf("%s links to %s, which does not exist", page, match[1])
+			}
+		}
+	}
+}

@@ -1,0 +1,36 @@
+package e2e
+
+import (
+	"os"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"e2e/internal/checkout"
+)
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// edit fails if there is nothing to replace, so a scenario cannot go stale unseen.
+func cmdEdit(ts *testscript.TestScript, _ bool, args []string) {
+	wantArgs(ts, args, 3, "edit FILE OLD NEW")
+	text := ts.ReadFile(args[0])
+	if !strings.Contains(text, args[1]) {
+		ts.Fatalf("%s does not contain %q", args[0], args[1])
+	}
+	text = strings.ReplaceAll(text, args[1], strings.ReplaceAll(args[2], `\n`, "\n"))
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(text), 0o644))
+}
+
+func cmdCheckout(ts *testscript.TestScript, _ bool, args []string) {
+	wantArgs(ts, args, 1, "checkout FOLDER")
+	ts.Check(checkout.Copy(repository, ts.MkAbs(args[0])))
+}
+
+func cmdTools(ts *testscript.TestScript, _ bool, args []string) {
+	wantArgs(ts, args, 1, "tools FOLDER")
+	ts.Check(checkout.ShareTools(repository, ts.MkAbs(args[0])))
+}
