@@ -1,0 +1,41 @@
+provider "helm" {
+  kubernetes = {
+    host                   = var.endpoint
+    cluster_ca_certificate = var.ca_certificate
+    token                  = var.token
+  }
+}
+
+locals {
+  chart = "${path.module}/chart"
+}
+
+# helm_release takes a cluster that it cannot reach for one without the release,
+# and drops the release from state. This asks the cluster first, and fails instead.
+data "helm_template" "cluster_is_reachable" {
+  count = var.cluster_exists ? 1 : 0
+
+  name      = "hello"
+  namespace = "default"
+  chart     = local.chart
+  validate  = true
+}
+
+resource "helm_release" "hello" {
+  name      = "hello"
+  namespace = "default"
+  chart     = local.chart
+
+  values = [yamlencode({
+    greeting = var.greeting
+    # The provider does not notice an edit to a local chart.
+    chartChecksum = sha256(join("", [for name in fileset(local.chart, "**") : filesha256("${local.chart}/${name}")]))
+  })]
+
+  # Takes over a release that an interrupted run installed but did not record.
+  upgrade_install = true
+  # There are no nodes, so the Deployment never becomes ready.
+  wait = false
+
+  depends_on = [data.helm_template.cluster_is_reachable]
+}

@@ -1,0 +1,20 @@
+include "root" {
+  path   = find_in_parent_folders("root.hcl")
+  expose = true
+}
+
+terraform {
+  source = "${values.origin.repo}modules/bar-module${values.origin.query}"
+}
+
+dependency "foo" {
+  config_path = values.foo_path
+
+  mock_outputs                            = { output_val = -999999999 }
+  mock_outputs_allowed_terraform_commands = include.root.locals.placeholder_commands
+  mock_outputs_merge_strategy_with_state  = "shallow"
+}
+
+inputs = {
+  input_val = dependency.foo.outputs.output_val
+}

@@ -1,0 +1,3 @@
+locals {
+  max_val = 1000000
+}
