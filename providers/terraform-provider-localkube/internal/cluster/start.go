@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -35,6 +36,10 @@ func (c Cluster) start(ctx context.Context, fixedPort int32) error {
 		return err
 	}
 	if err := c.store().Ensure(c.endpoint()); err != nil {
+		return err
+	}
+	// A killed etcd leaves its sockets, and the next one cannot bind them.
+	if err := errors.Join(os.RemoveAll(c.path(clientSocket)), os.RemoveAll(c.path(peerSocket))); err != nil {
 		return err
 	}
 	etcd, apiServer := c.servers()
