@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"archive/zip"
+	"io/fs"
 	"os"
 	"strings"
 
@@ -33,4 +35,21 @@ func cmdCheckout(ts *testscript.TestScript, _ bool, args []string) {
 func cmdTools(ts *testscript.TestScript, _ bool, args []string) {
 	wantArgs(ts, args, 1, "tools FOLDER")
 	ts.Check(checkout.ShareTools(repository, ts.MkAbs(args[0])))
+}
+
+// holds looks inside a saved plan, which is a zip file.
+func cmdHolds(ts *testscript.TestScript, negated bool, args []string) {
+	wantArgs(ts, args, 2, "holds PLAN TEXT")
+	plan, err := zip.OpenReader(ts.MkAbs(args[0]))
+	ts.Check(err)
+	defer func() { _ = plan.Close() }()
+	found := false
+	for _, file := range plan.File {
+		data, err := fs.ReadFile(plan, file.Name)
+		ts.Check(err)
+		found = found || strings.Contains(string(data), args[1])
+	}
+	if found == negated {
+		ts.Fatalf("%s holds the text: %t", args[0], found)
+	}
 }

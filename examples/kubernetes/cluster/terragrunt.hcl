@@ -5,6 +5,12 @@ include "root" {
 
 terraform {
   source = "../modules/cluster"
+
+  # The engine's backup of the state would keep the token after a destroy.
+  extra_arguments "leave_no_token_behind" {
+    commands  = ["apply", "destroy", "refresh"]
+    arguments = ["-backup=-"]
+  }
 }
 
 inputs = {

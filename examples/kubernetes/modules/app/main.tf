@@ -25,6 +25,8 @@ resource "helm_release" "hello" {
   name      = "hello"
   namespace = "default"
   chart     = local.chart
+  # With no version, upgrade_install asks the cluster for one during the plan.
+  version = yamldecode(file("${local.chart}/Chart.yaml")).version
 
   values = [yamlencode({
     greeting = var.greeting
