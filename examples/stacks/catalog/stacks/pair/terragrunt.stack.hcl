@@ -2,11 +2,17 @@
 unit "foo" {
   source = "${values.origin.repo}examples/stacks/catalog/units/foo${values.origin.query}"
   path   = "foo"
-  values = { origin = values.origin, max_val = values.max_val }
+  values = {
+    module  = "${values.origin.repo}modules/foo-module${values.origin.query}"
+    max_val = values.max_val
+  }
 }
 
 unit "bar" {
   source = "${values.origin.repo}examples/stacks/catalog/units/bar${values.origin.query}"
   path   = "bar"
-  values = { origin = values.origin, foo_path = "../foo" }
+  values = {
+    module   = "${values.origin.repo}modules/bar-module${values.origin.query}"
+    foo_path = "../foo"
+  }
 }

@@ -1,9 +1,10 @@
+# try(): `run --graph` anywhere in the repository parses this template too, with no values.
 include "root" {
   path = find_in_parent_folders("root.hcl")
 }
 
 terraform {
-  source = "${values.origin.repo}modules/foo-module${values.origin.query}"
+  source = try(values.module, null)
 }
 
 inputs = {
