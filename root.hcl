@@ -2,20 +2,31 @@
 # docs/pitfalls.md shows what goes wrong without each part.
 
 locals {
-  root = get_parent_terragrunt_dir()
+  # Terragrunt reads a source's path as a URL and as a pattern. Under [brackets] it
+  # copies no file, applies an empty module, and so destroys what was deployed.
+  check_root = <<-EOF
+    case $0 in *[[\\#?%]*) printf '%s\n' "Terragrunt cannot work under a path with any of [ \\ # ? % in it. Move or rename $0" >&2; exit 1 ;; esac
+    mkdir -p "$0/.state" && chmod 700 "$0/.state" && printf %s "$0"
+  EOF
+  root       = run_cmd("--terragrunt-quiet", "--terragrunt-global-cache", "sh", "-c", local.check_root, get_parent_terragrunt_dir())
 
   # The commands that may see a mock output. None writes it anywhere but a saved plan.
   placeholder_commands = ["init", "validate", "plan", "destroy", "output", "show", "state", "providers", "graph", "force-unlock", "version"]
   commands             = concat(local.placeholder_commands, ["apply", "refresh", "import", "console", "taint", "untaint", "test"])
 
   # State outlives every cache and generated folder, and only its owner can read it.
-  state_root = run_cmd("--terragrunt-quiet", "--terragrunt-global-cache", "sh", "-c", "mkdir -p \"$0\" && chmod 700 \"$0\" && printf %s \"$0\"", "${local.root}/.state")
-  state_key  = replace(path_relative_to_include(), ".terragrunt-stack/", "")
-  state_dir  = "${local.state_root}/${local.state_key}"
+  state_key = replace(path_relative_to_include(), ".terragrunt-stack/", "")
+  state_dir = "${local.root}/.state/${local.state_key}"
+
+  # The one setting that moves state to an S3 store: https://HOST/BUCKET[/PREFIX]. See docs/state.md.
+  shared_url      = find_in_parent_folders(".keep-state-local", "none") == "none" ? trimsuffix(trimspace(get_env("SHARED_STATE_URL", "")), "/") : ""
+  store           = try(regex("^(?P<endpoint>https?://[^/@\\s]+)/(?P<bucket>[\\w.-]+)/?(?P<prefix>[^?#]*)$", local.shared_url), null)
+  last_shared_url = try(file("${local.state_dir}/shared-url"), local.shared_url)
+  deployed_here   = try(strcontains(file("${local.state_dir}/terraform.tfstate"), "\"instances\""), false)
 
   tfrc   = file("${local.root}/provider-mirror.tfrc")
   mirror = regex("path\\s*=\\s*\"(.*)\"", local.tfrc)[0]
-  # Not fileset(), which would read brackets in the checkout's path as a pattern.
+  # Not fileset(), which would read braces in the checkout's path as a pattern.
   list_mirror = "cd \"$0\" && printf '\"%s\", ' */*/* || { echo 'No provider mirror: run `make mirror`.' >&2; exit 1; }"
 
   # Terragrunt lets the environment win over `inputs`. These settings could replace a
@@ -35,13 +46,32 @@ locals {
 generate "backend" {
   path      = "backend.tf"
   if_exists = "overwrite_terragrunt"
-  contents  = <<-EOF
+  # replace() keeps a "${" in a path from being read as a template.
+  contents = replace(<<-EOF
     terraform {
+    %{~if local.store == null}
       backend "local" {
-        path = ${replace(jsonencode("${local.state_dir}/terraform.tfstate"), "/([$%])\\{/", "$1$1{")}
+        path = ${jsonencode("${local.state_dir}/terraform.tfstate")}
       }
+    %{~else}
+      backend "s3" {
+        endpoints      = { s3 = ${jsonencode(local.store.endpoint)} }
+        bucket         = ${jsonencode(local.store.bucket)}
+        key            = ${jsonencode(trimprefix("${local.store.prefix}/${local.state_key}/terraform.tfstate", "/"))}
+        region         = ${jsonencode(coalesce(get_env("AWS_REGION", ""), "us-east-1"))}
+        use_lockfile   = true
+        use_path_style = true
+
+        # Ask no host but the store.
+        skip_credentials_validation = true
+        skip_metadata_api_check     = true
+        skip_region_validation      = true
+        skip_requesting_account_id  = true
+      }
+    %{~endif}
     }
   EOF
+  , "/([$%])\\{/", "$1$1{")
 }
 
 # The engine runs deep in a cache, so the path must be absolute. It also asks the
@@ -69,18 +99,19 @@ terraform {
     env_vars = {
       TF_CLI_CONFIG_FILE  = "mirror.tfrc"
       TF_PLUGIN_CACHE_DIR = ""
-      TF_DATA_DIR         = ".terraform"
+      # One for each store, so that Terragrunt runs init after a switch.
+      TF_DATA_DIR = local.store == null ? ".terraform" : ".terraform-${md5("${local.shared_url} ${get_env("AWS_REGION", "")}")}"
     }
   }
 
   # Terraform applies a saved plan with the inputs it was made from, even a placeholder.
   # Both engines refuse one whose variables differ from an explicit -var-file, so
-  # the checksum of all inputs is made a variable.
+  # the checksum of all inputs, and of the backend, is made a variable.
   before_hook "checksum_inputs" {
     commands = ["plan", "apply"]
     execute = ["sh", "-c", <<-EOF
       awk 'BEGIN { for (name in ENVIRON) if (name ~ /^TF_VAR_/) print name, ENVIRON[name] }' |
-        LC_ALL=C sort | cksum | sed 's/.*/plan_again_if_inputs_changed = "&"/' >inputs_checksum.auto.tfvars
+        LC_ALL=C sort - backend.tf | cksum | sed 's/.*/plan_again_if_inputs_changed = "&"/' >inputs_checksum.auto.tfvars
     EOF
     ]
   }
@@ -108,5 +139,27 @@ terraform {
     commands = local.commands
     if       = length(local.leftovers) > 0
     execute  = concat(local.refuse, ["Unset ${join(" and ", local.leftovers)}: it could make this unit disagree with the one it depends on."])
+  }
+
+  before_hook "refuse_unusable_store" {
+    commands = local.commands
+    if       = local.shared_url != "" && (local.store == null || join("", [for name in ["AWS_ACCESS_KEY_ID", "AWS_PROFILE", "AWS_WEB_IDENTITY_TOKEN_FILE"] : get_env(name, "")]) == "")
+    execute  = concat(local.refuse, [local.store == null ? "SHARED_STATE_URL must look like https://HOST/BUCKET or https://HOST/BUCKET/PREFIX." : "SHARED_STATE_URL needs credentials: set AWS_ACCESS_KEY_ID, AWS_PROFILE or AWS_WEB_IDENTITY_TOKEN_FILE."])
+  }
+
+  # A switch of backend finds no state, and would deploy everything a second time.
+  before_hook "refuse_to_leave_state_behind" {
+    commands = ["plan", "apply", "destroy", "refresh", "import"]
+    if       = local.last_shared_url != local.shared_url || (local.store != null && local.deployed_here)
+    execute  = concat(local.refuse, ["${local.state_key} has its state in ${local.deployed_here ? ".state/" : local.last_shared_url}, and SHARED_STATE_URL says otherwise. Change that back, or move the state: see docs/state.md."])
+  }
+  after_hook "remember_shared_url" {
+    commands = ["apply", "destroy", "import", "state"]
+    if       = local.store != null && (get_terraform_command() != "state" || contains(get_terraform_cli_args(), "push"))
+    execute = ["sh", "-c", <<-EOF
+      state=$("$TG_CTX_TF_PATH" state pull) && mkdir -p "$0" &&
+        case $state in *'"instances"'*) printf %s "$1" >"$0/shared-url" ;; *) rm -f "$0/shared-url" ;; esac
+    EOF
+    , local.state_dir, local.shared_url]
   }
 }

@@ -21,16 +21,22 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 	"same":     cmdSame,
 	"edit":     cmdEdit,
 	"checkout": cmdCheckout,
+	"holds":    cmdHolds,
 	"tools":    cmdTools,
 	"online":   cmdOnline,
 	"doc":      cmdDoc,
+	"store":    cmdStore,
+	"crash":    cmdCrash,
+	"serving":  cmdServing,
 }
 
 var otherEngine = map[string]string{"tofu": "terraform", "terraform": "tofu"}
 
-func TestCore(t *testing.T)     { run(t, "core", "tofu", "terraform") }
-func TestSetup(t *testing.T)    { run(t, "setup", "tofu") }
-func TestExamples(t *testing.T) { run(t, "examples", "tofu", "terraform") }
+func TestCore(t *testing.T)        { run(t, "core", "tofu", "terraform") }
+func TestSetup(t *testing.T)       { run(t, "setup", "tofu") }
+func TestExamples(t *testing.T)    { run(t, "examples", "tofu", "terraform") }
+func TestKubernetes(t *testing.T)  { run(t, "kubernetes", "tofu", "terraform") }
+func TestSharedState(t *testing.T) { run(t, "state", "tofu", "terraform") }
 
 func run(t *testing.T, folder string, engines ...string) {
 	t.Parallel()
@@ -75,6 +81,8 @@ func setUp(env *testscript.Env, engine string) error {
 	if err != nil {
 		return err
 	}
+
+	env.Defer(func() { killServers(env.WorkDir) })
 
 	env.Cd = repo
 	for name, value := range map[string]string{
