@@ -7,42 +7,64 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-// setTrap opens a listener that nothing may dial: one connection fails the
-// scenario. It is every scenario's proxy, so it also catches other hosts.
+// trap is a listener that nothing may dial: a connection that the scenario does
+// not claim fails it. It is every scenario's proxy, so it also catches other hosts.
+type trap struct {
+	sync.Mutex
+	requests []string
+}
+
+func (t *trap) take() (requests []string) {
+	t.Lock()
+	defer t.Unlock()
+	requests, t.requests = t.requests, nil
+	return requests
+}
+
 func setTrap(env *testscript.Env) (address string, err error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return "", err
 	}
-	caught := make(chan []string)
+	caught, done := &trap{}, make(chan struct{})
+	env.Values["trap"] = caught
 	go func() {
-		var requests []string
+		defer close(done)
 		for {
 			conn, err := listener.Accept()
 			if err != nil {
-				caught <- requests
 				return
 			}
 			_ = conn.SetReadDeadline(time.Now().Add(time.Second))
 			line, _ := bufio.NewReader(conn).ReadString('\n')
-			requests = append(requests, line)
+			caught.Lock()
+			caught.requests = append(caught.requests, line)
+			caught.Unlock()
 			_ = conn.Close()
 		}
 	}()
 	t := env.T().(testing.TB)
 	env.Defer(func() {
 		_ = listener.Close()
-		if requests := <-caught; len(requests) > 0 {
+		<-done
+		if requests := caught.take(); len(requests) > 0 {
 			t.Errorf("unexpected connections: %q", requests)
 		}
 	})
 	return listener.Addr().String(), nil
+}
+
+func cmdDialled(ts *testscript.TestScript, _ bool, _ []string) {
+	if len(ts.Value("trap").(*trap).take()) == 0 {
+		ts.Fatalf("nothing was dialled")
+	}
 }
 
 var downloadSetting = regexp.MustCompile(`(?i)^(\w+_PROXY|SSL_CERT_\w+|\w+_CA_BUNDLE|CONDA_\w+|MAMBA_\w+)$`)

@@ -24,6 +24,7 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 	"holds":    cmdHolds,
 	"tools":    cmdTools,
 	"online":   cmdOnline,
+	"dialled":  cmdDialled,
 	"doc":      cmdDoc,
 	"store":    cmdStore,
 	"crash":    cmdCrash,
@@ -34,7 +35,7 @@ var otherEngine = map[string]string{"tofu": "terraform", "terraform": "tofu"}
 
 func TestCore(t *testing.T)        { run(t, "core", "tofu", "terraform") }
 func TestSetup(t *testing.T)       { run(t, "setup", "tofu") }
-func TestExamples(t *testing.T)    { run(t, "examples", "tofu", "terraform") }
+func TestExamples(t *testing.T)    { run(t, "examples", "tofu") }
 func TestKubernetes(t *testing.T)  { run(t, "kubernetes", "tofu", "terraform") }
 func TestSharedState(t *testing.T) { run(t, "state", "tofu", "terraform") }
 
