@@ -5,6 +5,9 @@ export PATH := $(CURDIR)/.tools/bin:$(value PATH)
 export GOFLAGS += -trimpath -buildvcs=false
 export CGO_ENABLED := 0
 export GOWORK := off
+# By default Terragrunt starts every ready unit at once, and parses a whole chain again for each link.
+export TG_PARALLELISM ?= 8
+export TG_USE_PARTIAL_PARSE_CONFIG_CACHE ?= true
 
 installer := $(shell for name in micromamba mamba conda; do command -v $$name >/dev/null && echo $$name && break; done)
 find_generated = find . \( -name .git -o -name .state -o -name .tools \) -prune -o

@@ -104,6 +104,12 @@ terraform {
     }
   }
 
+  # A run is mostly process starts, and each would collect garbage several times.
+  extra_arguments "trade_memory_for_speed" {
+    commands = local.commands
+    env_vars = { GOGC = get_env("GOGC", "400") }
+  }
+
   # Terraform applies a saved plan with the inputs it was made from, even a placeholder.
   # Both engines refuse one whose variables differ from an explicit -var-file, so
   # the checksum of all inputs, and of the backend, is made a variable.

@@ -7,8 +7,12 @@ tf_modules := $(dir $(wildcard modules/*/main.tf examples/*/main.tf examples/*/m
 test: mirror .tools/test.installed ## Run every test, on OpenTofu and Terraform
 	@for module in $(go_modules); do go test -C $$module -count=1 -timeout=40m ./... || failed=1; done; test -z "$$failed"
 
+RUN ?= TestCore/tofu
 test-quick: mirror ## Run the core scenarios on OpenTofu only
-	go test -C test -count=1 -run 'TestCore/tofu' .
+	go test -C test -count=1 -timeout=40m -run '$(RUN)' .
+
+bench: mirror ## Measure time and memory (about 15 minutes)
+	go run -C test ./bench $(BENCH_FLAGS)
 
 lint: tools .tools/test.installed ## Run the linters and check formatting
 	for module in $(go_modules); do (cd $$module && go vet ./... && golangci-lint run) || exit; done
