@@ -1,5 +1,6 @@
 # What every unit shares: state, the provider mirror, and the guards.
 # docs/pitfalls.md shows what goes wrong without each part.
+# Scripts drop "\r", which sh cannot read, in case this file is saved with Windows line ends.
 
 locals {
   # Terragrunt reads a source's path as a URL and as a pattern. Under [brackets] it
@@ -8,19 +9,21 @@ locals {
     case $0 in *[[\\#?%]*) printf '%s\n' "Terragrunt cannot work under a path with any of [ \\ # ? % in it. Move or rename $0" >&2; exit 1 ;; esac
     mkdir -p "$0/.state" && chmod 700 "$0/.state" && printf %s "$0"
   EOF
-  root       = run_cmd("--terragrunt-quiet", "--terragrunt-global-cache", "sh", "-c", local.check_root, get_parent_terragrunt_dir())
+  root       = run_cmd("--terragrunt-quiet", "--terragrunt-global-cache", "sh", "-c", replace(local.check_root, "\r", ""), get_parent_terragrunt_dir())
 
   # The commands that may see a mock output. None writes it anywhere but a saved plan.
   placeholder_commands = ["init", "validate", "plan", "destroy", "output", "show", "state", "providers", "graph", "force-unlock", "version"]
   commands             = concat(local.placeholder_commands, ["apply", "refresh", "import", "console", "taint", "untaint", "test"])
 
-  # State outlives every cache and generated folder, and only its owner can read it.
+  # State outlives every cache and generated folder. check_root makes .state/ owner-only.
   state_key = replace(path_relative_to_include(), ".terragrunt-stack/", "")
   state_dir = "${local.root}/.state/${local.state_key}"
 
   # The one setting that moves state to an S3 store: https://HOST/BUCKET[/PREFIX]. See docs/state.md.
-  shared_url      = find_in_parent_folders(".keep-state-local", "none") == "none" ? trimsuffix(trimspace(get_env("SHARED_STATE_URL", "")), "/") : ""
-  store           = try(regex("^(?P<endpoint>https?://[^/@\\s]+)/(?P<bucket>[\\w.-]+)/?(?P<prefix>[^?#]*)$", local.shared_url), null)
+  shared_url = find_in_parent_folders(".keep-state-local", "none") == "none" ? trimsuffix(trimspace(get_env("SHARED_STATE_URL", "")), "/") : ""
+  store      = try(regex("^(?P<endpoint>https?://[^/@\\s]+)/(?P<bucket>[\\w.-]+)/?(?P<prefix>[^?#]*)$", local.shared_url), null)
+
+  # Where this checkout last saw the unit deployed.
   last_shared_url = try(file("${local.state_dir}/shared-url"), local.shared_url)
   deployed_here   = try(strcontains(file("${local.state_dir}/terraform.tfstate"), "\"instances\""), false)
 
@@ -115,11 +118,11 @@ terraform {
   # the checksum of all inputs, and of the backend, is made a variable.
   before_hook "checksum_inputs" {
     commands = ["plan", "apply"]
-    execute = ["sh", "-c", <<-EOF
+    execute = ["sh", "-c", replace(<<-EOF
       awk 'BEGIN { for (name in ENVIRON) if (name ~ /^TF_VAR_/) print name, ENVIRON[name] }' |
         LC_ALL=C sort - backend.tf | cksum | sed 's/.*/plan_again_if_inputs_changed = "&"/' >inputs_checksum.auto.tfvars
     EOF
-    ]
+    , "\r", "")]
   }
   extra_arguments "refuse_stale_saved_plans" {
     commands = ["apply"]
@@ -162,10 +165,10 @@ terraform {
   after_hook "remember_shared_url" {
     commands = ["apply", "destroy", "import", "state"]
     if       = local.store != null && (get_terraform_command() != "state" || contains(get_terraform_cli_args(), "push"))
-    execute = ["sh", "-c", <<-EOF
+    execute = ["sh", "-c", replace(<<-EOF
       state=$("$TG_CTX_TF_PATH" state pull) && mkdir -p "$0" &&
         case $state in *'"instances"'*) printf %s "$1" >"$0/shared-url" ;; *) rm -f "$0/shared-url" ;; esac
     EOF
-    , local.state_dir, local.shared_url]
+    , "\r", ""), local.state_dir, local.shared_url]
   }
 }

@@ -29,7 +29,7 @@ func cmdDoc(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Fatalf("%s has no shell block", args[0])
 	}
 	// The user answers the prompts.
-	ts.Check(ts.Exec("bash", "-c", `yes | env -u TG_NON_INTERACTIVE bash -e -o pipefail -c "$0"`, script))
+	ts.Check(ts.Exec("bash", "-c", `yes yes | env -u TG_NON_INTERACTIVE bash -e -o pipefail -c "$0"`, script))
 }
 
 func glob(t *testing.T, patterns ...string) map[string]string {

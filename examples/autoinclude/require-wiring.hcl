@@ -4,11 +4,9 @@
 terraform {
   before_hook "refuse_ignored_autoinclude" {
     commands = ["validate", "plan", "apply", "destroy", "refresh", "import"]
-    execute = ["sh", "-c", <<-EOF
-      test -n "$TF_VAR_wired_by_autoinclude" && exit
-      echo 'Terragrunt ignored autoinclude. Pass --experiment stack-dependencies, or export TG_EXPERIMENT=stack-dependencies.' >&2
-      exit 1
-    EOF
+    execute = [
+      "sh", "-c", "test -n \"$TF_VAR_wired_by_autoinclude\" || { echo \"$0\" >&2; exit 1; }",
+      "Terragrunt ignored autoinclude. Pass --experiment stack-dependencies, or export TG_EXPERIMENT=stack-dependencies.",
     ]
   }
 }
