@@ -10,6 +10,9 @@ export TG_PARALLELISM ?= 8
 export TG_USE_PARTIAL_PARSE_CONFIG_CACHE ?= true
 
 installer := $(shell for name in micromamba mamba conda; do command -v $$name >/dev/null && echo $$name && break; done)
+# $(call conda,create|install). Not `env create`: with that, conda also asks the user's own channels.
+conda = $(or $(installer),micromamba) $(1) --yes --quiet --prefix ./.tools --override-channels --channel conda-forge \
+	$$(sed -n '/^dependencies:/,$$ s/^ *- //p' $< | tr -d '\r') && touch $@
 find_generated = find . \( -name .git -o -name .state -o -name .tools \) -prune -o
 # A lock file pins the checksum of one build, and not even `init -upgrade` replaces it.
 drop_locks = $(find_generated) -name .terraform.lock.hcl -exec rm -f {} +
@@ -52,9 +55,7 @@ tools: $(if $(installer)$(wildcard .tools/core.installed),.mirror/.pinned)
 		{ echo "Install Go, and either micromamba (mamba and conda work too) or both terragrunt and tofu." >&2; exit 1; }
 
 .tools/core.installed: environment.yml
-	rm -rf .tools
-	$(or $(installer),micromamba) env create --yes --quiet --prefix ./.tools --file $<
-	@touch $@
+	@echo "Installing the tools in $< into .tools/" && rm -rf .tools && $(call conda,create)
 
 # Each engine looks for the HashiCorp providers under its own registry's name.
 .mirror/.pinned: .tools/core.installed

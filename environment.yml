@@ -1,7 +1,6 @@
 # The pinned tools. `make mirror` installs them into .tools/.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - terragrunt=1.0.6
   - opentofu=1.11.5

@@ -9,7 +9,7 @@ mirror: provider-localkube
 endif
 
 .tools/kubernetes.installed: examples/kubernetes/environment.yml .tools/core.installed
-	$(or $(installer),micromamba) env update --quiet --prefix ./.tools --file $< && touch $@
+	@echo "Adding the tools in $< to .tools/" && $(call conda,install)
 
 kubernetes: mirror ## Start a real Kubernetes API server and install a Helm chart into it
 	@$(call run_all,examples/kubernetes,apply)

@@ -1,7 +1,6 @@
 # What `make test` and `make lint` add to .tools/.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - golangci-lint=2.12.2
   - tflint=0.62.1

@@ -21,4 +21,4 @@ lint: tools .tools/test.installed ## Run the linters and check formatting
 	terragrunt hcl fmt --check --diff --no-filters-file && shellcheck .ci/run
 
 .tools/test.installed: test/environment.yml .tools/core.installed
-	$(or $(installer),micromamba) env update --quiet --prefix ./.tools --file $< && touch $@
+	@echo "Adding the tools in $< to .tools/" && $(call conda,install)

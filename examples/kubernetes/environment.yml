@@ -1,7 +1,6 @@
 # What `make kubernetes` adds to .tools/.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - kubernetes-server=1.34.3
   - kubernetes-client=1.34.3
