@@ -21,6 +21,10 @@ drop_locks = $(find_generated) -name .terraform.lock.hcl -exec rm -f {} +
 run_all = (report=$$(mktemp) && trap 'rm -f "$$report"' EXIT && cd $(1) && \
 	terragrunt run --all --non-interactive --report-format csv --report-file "$$report" -- $(2) && \
 	test -s "$$report" && ! grep -E ',(failed|early exit),' "$$report")
+# Teardown must not stop at a lock file that the other engine wrote.
+init_all = (cd $(1) && terragrunt run --all --non-interactive --log-level error -- init >/dev/null)
+# Lists the local state under a folder that still has resources.
+deployed = grep -rls --include=terraform.tfstate '"instances"' .state/$(1)
 
 .PHONY: help mirror tools demo destroy clean
 .NOTPARALLEL:
@@ -33,17 +37,18 @@ mirror: provider-clusterconn ## Install the pinned tools and build the provider 
 demo: mirror ## Set up, apply both stacks, and check that the values agree
 	@$(call run_all,infrastructure,apply)
 	@row='%-10s %-12s %-12s %s\n'; printf "$$row" stack foo bar provider; \
-	for stack in $$(cd infrastructure && echo *); do \
-		ask() { unit=$$1; shift; terragrunt run --working-dir infrastructure/$$stack/$$unit --log-level error -- "$$@"; }; \
+	for folder in infrastructure/*/; do stack=$$(basename "$$folder"); \
+		ask() { unit=$$1; shift; terragrunt run --working-dir "$$folder$$unit" --log-level error -- "$$@"; }; \
 		foo=$$(ask foo output -raw output_val) && bar=$$(ask bar output -raw output_val) && \
 		provider=$$(ask bar state show -no-color clusterconn_testme.bar | sed -n 's/.*input_val *= //p') && \
-		printf "$$row" $$stack "$$foo" "$$bar" "$$provider" && \
+		printf "$$row" "$$stack" "$$foo" "$$bar" "$$provider" && \
 		test -n "$$foo" && test "$$foo" = "$$bar" && test "$$foo" = "$$provider" || \
 		{ echo "$$stack: foo, bar and the provider do not agree" >&2; exit 1; }; \
 	done
 
 destroy: mirror ## Tear down the demo and every deployed example
-	@$(call run_all,infrastructure,destroy)
+	@$(call init_all,infrastructure) && $(call run_all,infrastructure,destroy)
+	@if $(call deployed); then echo "That state is still deployed, but its unit was renamed or is unknown to make. See docs/state.md." >&2; exit 1; fi
 
 clean: ## Remove tools, builds and caches, and never state
 	rm -rf .tools .mirror

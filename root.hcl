@@ -4,7 +4,7 @@
 
 locals {
   # Terragrunt reads a source's path as a URL and as a pattern. Under [brackets] it
-  # copies no file, applies an empty module, and so destroys what was deployed.
+  # copies none of the module's files.
   check_root = <<-EOF
     case $0 in *[[\\#?%]*) printf '%s\n' "Terragrunt cannot work under a path with any of [ \\ # ? % in it. Move or rename $0" >&2; exit 1 ;; esac
     mkdir -p "$0/.state" && chmod 700 "$0/.state" && printf %s "$0"
@@ -27,16 +27,20 @@ locals {
   last_shared_url = try(file("${local.state_dir}/shared-url"), local.shared_url)
   deployed_here   = try(strcontains(file("${local.state_dir}/terraform.tfstate"), "\"instances\""), false)
 
-  tfrc   = file("${local.root}/provider-mirror.tfrc")
-  mirror = regex("path\\s*=\\s*\"(.*)\"", local.tfrc)[0]
+  # With no provider-mirror.tfrc beside this file, providers install as they usually do.
+  tfrc   = try(file("${local.root}/provider-mirror.tfrc"), null)
+  mirror = local.tfrc == null ? null : regex("path\\s*=\\s*\"(.*)\"", local.tfrc)[0]
   # Not fileset(), which would read braces in the checkout's path as a pattern.
-  list_mirror = "cd \"$0\" && printf '\"%s\", ' */*/* || { echo 'No provider mirror: run `make mirror`.' >&2; exit 1; }"
+  list_mirror = "cd \"$0\" && set -- */*/* && test -d \"$1\" && printf '\"%s\", ' \"$@\" || { echo 'No provider mirror: run `make mirror`.' >&2; exit 1; }"
+
+  # The names of the inputs that the unit writes as `name = dependency.…`.
+  unit_text    = join("\n", [for name in ["terragrunt.hcl", "terragrunt.autoinclude.hcl"] : try(file("${get_terragrunt_dir()}/${name}"), "")])
+  wired_inputs = flatten(regexall("(\\w+)\"?\\s*=[^=\n]*\\bdependency\\.", local.unit_text))
 
   # Terragrunt lets the environment win over `inputs`. These settings could replace a
-  # dependency's output, skip part of a unit, or point it at other state.
-  unit_text = join("\n", [for name in ["terragrunt.hcl", "terragrunt.autoinclude.hcl"] : try(file("${get_terragrunt_dir()}/${name}"), "")])
+  # wired input, skip part of a unit, or point it at other state.
   leftovers = concat(
-    [for match in regexall("(\\w+)\"?\\s*=[^=\n]*\\bdependency\\.", local.unit_text) : "TF_VAR_${match[0]}" if get_env("TF_VAR_${match[0]}", "") != ""],
+    [for name in formatlist("TF_VAR_%s", local.wired_inputs) : name if get_env(name, "") != ""],
     [for name in concat(["TF_CLI_ARGS"], formatlist("TF_CLI_ARGS_%s", local.commands)) : name
     if can(regex("(^|[\\s'\"])--?(var|target|exclude|refresh|destroy|state|backend-config)", get_env(name, "")))],
     contains(["", "default"], get_env("TF_WORKSPACE", "")) ? [] : ["TF_WORKSPACE"],
@@ -49,7 +53,7 @@ locals {
 generate "backend" {
   path      = "backend.tf"
   if_exists = "overwrite_terragrunt"
-  # replace() keeps a "${" in a path from being read as a template.
+  # replace() doubles the first character of "${" and "%{", so that a path is not read as a template.
   contents = replace(<<-EOF
     terraform {
     %{~if local.store == null}
@@ -82,7 +86,8 @@ generate "backend" {
 generate "mirror" {
   path      = "mirror.tfrc"
   if_exists = "overwrite_terragrunt"
-  contents = replace(
+  disable   = local.tfrc == null
+  contents = local.tfrc == null ? "" : replace(
     replace(local.tfrc, "\"${local.mirror}\"", jsonencode("${local.root}/${local.mirror}")),
     "exclude = [",
     "exclude = [${run_cmd("--terragrunt-quiet", "--terragrunt-global-cache", "sh", "-c", local.list_mirror, "${local.root}/${local.mirror}")}",
@@ -96,15 +101,19 @@ generate "inputs_checksum" {
 }
 
 terraform {
+  # Left by applying a module on its own. init would offer it in place of the unit's state.
+  exclude_from_copy = ["*.tfstate", "*.tfstate.*"]
+
   # Keeps the user's own CLI configuration and other checkouts' builds out of the run.
-  extra_arguments "isolate_this_checkout" {
+  extra_arguments "use_only_this_mirror" {
+    commands = local.tfrc == null ? [] : local.commands
+    env_vars = { TF_CLI_CONFIG_FILE = "mirror.tfrc", TF_PLUGIN_CACHE_DIR = "" }
+  }
+
+  # One data folder for each unit and store, so that Terragrunt runs init after a switch.
+  extra_arguments "keep_backends_apart" {
     commands = local.commands
-    env_vars = {
-      TF_CLI_CONFIG_FILE  = "mirror.tfrc"
-      TF_PLUGIN_CACHE_DIR = ""
-      # One for each store, so that Terragrunt runs init after a switch.
-      TF_DATA_DIR = local.store == null ? ".terraform" : ".terraform-${md5("${local.shared_url} ${get_env("AWS_REGION", "")}")}"
-    }
+    env_vars = { TF_DATA_DIR = local.store == null ? ".terraform" : ".terraform-${md5("${local.shared_url} ${get_env("AWS_REGION", "")}")}" }
   }
 
   # A run is mostly process starts, and each would collect garbage several times.
@@ -140,8 +149,27 @@ terraform {
   # `run --all -- apply` cannot see that saved plans destroy, and would remove the cluster before the app.
   before_hook "refuse_saved_destroy_plans" {
     commands = ["plan"]
-    if       = contains(get_terraform_cli_args(), "-destroy") && anytrue([for arg in get_terraform_cli_args() : endswith(arg, "/tfplan.tfplan")])
-    execute  = concat(local.refuse, ["Destroy plans in an --out-dir would be applied upstream first. Use `run --all -- destroy`, or `plan -destroy -out=FILE` unit by unit."])
+    if       = contains(get_terraform_cli_args(), "-destroy") && can(regex("-out[= ]([^/]|.*/tfplan\\.tfplan)", join(" ", get_terraform_cli_args())))
+    execute  = concat(local.refuse, ["Saved destroy plans would be applied upstream first. Use `run --all -- destroy`, or go unit by unit with an absolute path in -out."])
+  }
+
+  # The generated files hide a wrong `source` from Terragrunt's own check, and an empty module destroys the unit.
+  before_hook "refuse_empty_module" {
+    commands = ["plan", "apply", "destroy"]
+    execute = [
+      "sh", "-c", "ls | grep -vxE 'backend.tf|inputs_checksum.tf' | grep -qE '[.](tf|tofu)([.]json)?$' || { echo \"$0\" >&2; exit 1; }",
+      "The folder that `source` names holds no .tf file.",
+    ]
+  }
+
+  # A tfvars file in the unit or its module wins over `inputs`.
+  before_hook "refuse_overriding_tfvars" {
+    commands = ["plan", "apply"]
+    if       = length(local.wired_inputs) > 0
+    execute = [
+      "sh", "-c", "found=$(grep -lsE \"(^|[{,])[[:space:]]*\\\"?($0)\\\"?[[:space:]]*[=:]\" terraform.tfvars terraform.tfvars.json *.auto.tfvars *.auto.tfvars.json); test -z \"$found\" || { echo \"$found $1\" >&2; exit 1; }",
+      join("|", local.wired_inputs), "sets an input that must come from a dependency. Remove that line.",
+    ]
   }
 
   before_hook "refuse_leftover_settings" {
