@@ -15,7 +15,7 @@ import (
 
 func main() {
 	rounds := flag.Int("rounds", 3, "timed rounds of each shape")
-	shortRounds := flag.Int("short-rounds", 15, "timed rounds of the cases that take seconds")
+	shortRounds := flag.Int("short-rounds", 25, "timed rounds of the cases that take seconds")
 	maxUnits := flag.Int("max-units", 200, "leave out larger shapes")
 	flag.Parse()
 	repository, err := filepath.Abs("..")
