@@ -11,7 +11,7 @@ RUN ?= TestCore/tofu
 test-quick: mirror ## Run the core scenarios on OpenTofu only
 	go test -C test -count=1 -timeout=40m -run '$(RUN)' .
 
-bench: mirror ## Measure time and memory (about 20 minutes)
+bench: mirror ## Measure time and memory (10 to 20 minutes)
 	go run -C test ./bench $(BENCH_FLAGS)
 
 lint: tools .tools/test.installed ## Run the linters and check formatting
