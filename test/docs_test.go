@@ -56,7 +56,8 @@ func pages(t *testing.T) map[string]string {
 }
 
 func TestEveryShellBlockIsRun(t *testing.T) {
-	scenarios := strings.Join(slices.Collect(maps.Values(glob(t, "test/testdata/*/*.txtar"))), "\n")
+	// The first file, whichever it is, may open with its doc line.
+	scenarios := "\n" + strings.Join(slices.Collect(maps.Values(glob(t, "test/testdata/*/*.txtar"))), "\n")
 	for page, text := range pages(t) {
 		if shellBlock.MatchString(text) && !strings.Contains(scenarios, "\ndoc "+page+"\n") {
 			t.Errorf("no scenario has the line: doc %s", page)
