@@ -6,3 +6,4 @@ dependencies:
   - tflint=0.62.1
   - shellcheck=0.11.0
   - seaweedfs=4.18
+  - actionlint=1.7.12

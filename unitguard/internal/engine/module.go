@@ -1,0 +1,119 @@
+package engine
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	hcljson "github.com/hashicorp/hcl/v2/json"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Module is what the files of a root module declare. What cannot be parsed is left for the engine to report.
+type Module struct {
+	Files     []string
+	Variables map[string]Variable
+	// Addresses holds each resource as TYPE.NAME, each module call as module.NAME, and what moved or was removed.
+	Addresses []string
+	Outputs   int
+}
+
+var moduleSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
+	{Type: "variable", LabelNames: []string{"name"}},
+	{Type: "output", LabelNames: []string{"name"}},
+	{Type: "module", LabelNames: []string{"name"}},
+	{Type: "resource", LabelNames: []string{"type", "name"}},
+	{Type: "moved"},
+	{Type: "removed"},
+}}
+
+// IsModuleFile reports whether an engine reads a file of that name as part of a module.
+func IsModuleFile(name string) bool {
+	return !strings.HasPrefix(filepath.Base(name), ".") &&
+		slices.Contains([]string{".tf", ".tofu"}, filepath.Ext(strings.TrimSuffix(name, ".json")))
+}
+
+// ReadModule reads the module in dir.
+func ReadModule(dir string) (Module, error) {
+	module := Module{Variables: map[string]Variable{}}
+	entries, err := os.ReadDir(dir)
+	var overrides []string
+	for _, entry := range entries {
+		switch name := entry.Name(); {
+		case entry.IsDir() || !IsModuleFile(name):
+		case strings.HasPrefix(name, "override.") || strings.Contains(name, "_override."):
+			overrides = append(overrides, name)
+		default:
+			module.Files = append(module.Files, name)
+		}
+	}
+	module.Files = append(module.Files, overrides...)
+	for _, name := range module.Files {
+		text, err := os.ReadFile(filepath.Join(dir, name))
+		if err != nil {
+			return module, err
+		}
+		content, _, _ := parse(name, text).PartialContent(moduleSchema)
+		for _, block := range content.Blocks {
+			module.add(block)
+		}
+	}
+	return module, err
+}
+
+func (m *Module) add(block *hcl.Block) {
+	switch block.Type {
+	case "variable":
+		m.Variables[block.Labels[0]] = m.Variables[block.Labels[0]].with(attributes(block.Body, "type", "ephemeral"))
+	case "output":
+		m.Outputs++
+	case "module":
+		m.Addresses = append(m.Addresses, "module."+block.Labels[0])
+	case "resource":
+		m.Addresses = append(m.Addresses, strings.Join(block.Labels, "."))
+	default:
+		for _, from := range attributes(block.Body, "from") {
+			if path, _ := hcl.AbsTraversalForExpr(from.Expr); len(path) > 1 {
+				name, _ := path[1].(hcl.TraverseAttr)
+				m.Addresses = append(m.Addresses, path.RootName()+"."+name.Name)
+			}
+		}
+	}
+}
+
+// ReadVarFile returns the values in the text of a tfvars file.
+func ReadVarFile(name string, text []byte) map[string]cty.Value {
+	values := map[string]cty.Value{}
+	found, _ := parse(name, text).JustAttributes()
+	for variable, attribute := range found {
+		values[variable], _ = attribute.Expr.Value(nil)
+	}
+	return values
+}
+
+// IsVarFile reports whether the name is that of a tfvars file, and whether the engine loads it unasked.
+func IsVarFile(name string) (is, automatic bool) {
+	name = strings.TrimSuffix(name, ".json")
+	return strings.HasSuffix(name, ".tfvars"), name == "terraform.tfvars" || strings.HasSuffix(name, ".auto.tfvars")
+}
+
+func parse(name string, text []byte) hcl.Body {
+	if strings.HasSuffix(name, ".json") {
+		file, _ := hcljson.Parse(text, name)
+		return file.Body
+	}
+	file, _ := hclsyntax.ParseConfig(text, name, hcl.InitialPos)
+	return file.Body
+}
+
+func attributes(body hcl.Body, names ...string) hcl.Attributes {
+	schema := &hcl.BodySchema{}
+	for _, name := range names {
+		schema.Attributes = append(schema.Attributes, hcl.AttributeSchema{Name: name})
+	}
+	content, _, _ := body.PartialContent(schema)
+	return content.Attributes
+}

@@ -1,0 +1,61 @@
+package engine
+
+import (
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/ext/typeexpr"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+)
+
+// Variable is one variable block.
+type Variable struct {
+	// Type is cty.NilType if none is declared.
+	Type      cty.Type
+	Ephemeral bool
+}
+
+func (v Variable) with(attributes hcl.Attributes) Variable {
+	if declared := attributes["type"]; declared != nil {
+		v.Type, _, _ = typeexpr.TypeConstraintWithDefaults(declared.Expr)
+	}
+	if ephemeral := attributes["ephemeral"]; ephemeral != nil {
+		value, _ := ephemeral.Expr.Value(nil)
+		v.Ephemeral = value.RawEquals(cty.True)
+	}
+	return v
+}
+
+// ReadsExpression reports whether the engine reads this variable's text as HCL, and not literally.
+func (v Variable) ReadsExpression() bool { return v.Type != cty.NilType && !v.Type.IsPrimitiveType() }
+
+// Parse reads the text of a TF_VAR_ or a -var as the engine does. What the engine rejects is returned as a string.
+func (v Variable) Parse(text string) (value cty.Value, ok bool) {
+	if !v.ReadsExpression() {
+		return cty.StringVal(text), true
+	}
+	expression, diags := hclsyntax.ParseExpression([]byte(text), "", hcl.InitialPos)
+	if !diags.HasErrors() {
+		value, diags = expression.Value(nil)
+	}
+	if diags.HasErrors() {
+		return cty.StringVal(text), false
+	}
+	return value, true
+}
+
+// Canonical returns the same text for any two values that the module cannot tell apart.
+func (v Variable) Canonical(value cty.Value) string {
+	if v.Type != cty.NilType {
+		if converted, err := convert.Convert(value, v.Type); err == nil {
+			value = converted
+		}
+	}
+	// Only a file that the engine will reject has a value that cannot be written.
+	text, _ := ctyjson.SimpleJSONValue{Value: value}.MarshalJSON()
+	return string(text)
+}
+
+// TakesAnything reports whether the declared type is any.
+func (v Variable) TakesAnything() bool { return v.Type == cty.DynamicPseudoType }

@@ -1,0 +1,4 @@
+package main
+
+func plan([]string) (bool, error)  { return false, nil }
+func apply([]string) (bool, error) { return false, nil }
