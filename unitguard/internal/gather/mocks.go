@@ -48,7 +48,7 @@ func Mocks(
 		if len(reached)+failed == 0 {
 			continue
 		}
-		mock := rules.Mock{Dependency: dependency.Name}
+		mock := rules.Mock{Dependency: dependency.Name, Dir: dependency.Path}
 		for _, name := range slices.Sorted(maps.Keys(gaps)) {
 			if look.MayUse(dependency.Name, name) {
 				mock.Outputs = append(mock.Outputs, name)

@@ -1,7 +1,9 @@
 package glance
 
 import (
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -10,6 +12,7 @@ import (
 
 // Dependency is one dependency block, before any merge.
 type Dependency struct {
+	Name string
 	// Dir is "" if it is not known.
 	Dir string
 	// Mocks is null if there are none.
@@ -24,6 +27,7 @@ type Dependency struct {
 func (f *file) dependency(block *hclsyntax.Block) Dependency {
 	strategy := f.value(block.Body, "mock_outputs_merge_strategy_with_state")
 	d := Dependency{
+		Name:        label(block),
 		Mocks:       f.value(block.Body, "mock_outputs"),
 		mocksOnlyIn: f.value(block.Body, "mock_outputs_allowed_terraform_commands"),
 		switchable:  block.Body.Attributes["enabled"] != nil,
@@ -31,7 +35,9 @@ func (f *file) dependency(block *hclsyntax.Block) Dependency {
 	d.Plain = !d.switchable && block.Body.Attributes["skip_outputs"] == nil &&
 		strategy.IsKnown() && !strategy.RawEquals(cty.StringVal("deep_map_only"))
 	if path, known := f.text(block.Body, "config_path"); known {
-		d.Dir = f.abs(path)
+		if d.Dir = f.abs(path); filepath.Ext(d.Dir) == ".hcl" {
+			d.Dir = filepath.Dir(d.Dir)
+		}
 	}
 	return d
 }
@@ -83,6 +89,16 @@ func (u Unit) MayUse(dependency, output string) bool {
 		}
 	}
 	return u.Partial
+}
+
+// MayUseFrom is MayUse for the unit in that folder. A dependency on a whole stack may use anything in it.
+func (u Unit) MayUseFrom(dir, output string) bool {
+	return u.Partial || slices.ContainsFunc(u.Dependencies, func(d Dependency) bool {
+		if d.Dir == dir {
+			return u.MayUse(d.Name, output)
+		}
+		return (d.Dir == "" || strings.HasPrefix(dir, d.Dir+"/")) && u.MayUse(d.Name, "")
+	})
 }
 
 func step(path hcl.Traversal, index int) string {

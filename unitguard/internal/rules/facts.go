@@ -99,8 +99,8 @@ type Setting struct {
 
 // Mock says that some of a dependency's mock outputs reach the engine.
 type Mock struct {
-	Dependency string
-	Outputs    []string
+	Dependency, Dir string
+	Outputs         []string
 	// Places is empty if the configuration uses the mocks in a way that could not be followed.
 	Places []string
 }

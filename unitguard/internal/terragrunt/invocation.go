@@ -74,9 +74,12 @@ var (
 )
 
 // UnitFlags returns the flags that a run of one unit must repeat.
-func (i Invocation) UnitFlags() (flags []string) {
+func (i Invocation) UnitFlags() []string { return i.Flags(slices.Concat(valueFlags, switches)...) }
+
+// Flags returns those of the named flags that were given.
+func (i Invocation) Flags(names ...string) (flags []string) {
 	for _, flag := range i.flags() {
-		if slices.Contains(valueFlags, flag.Name) || slices.Contains(switches, flag.Name) {
+		if slices.Contains(names, flag.Name) {
 			flags = append(flags, "--"+flag.Name+"="+flag.Value)
 		}
 	}
@@ -88,7 +91,7 @@ func (i Invocation) flags() []engine.Flag {
 	if end := slices.Index(own, "--"); end >= 0 {
 		own = own[:end]
 	}
-	return engine.ParseFlags(own, slices.Concat(valueFlags, []string{"filter", "config", "source"})).Flags
+	return engine.ParseFlags(own, slices.Concat(valueFlags, []string{"filter", "filters-file", "config", "source"})).Flags
 }
 
 // UnitEnv returns the environment without the settings that choose units, or that shape and redirect output.
