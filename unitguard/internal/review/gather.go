@@ -100,12 +100,15 @@ func upstreamOf(unit component, units []component) (paths []string) {
 // mentions finds the error of a unit that Terragrunt could not parse, which its report leaves out.
 func mentions(log, dir string) string {
 	_, summary, _ := strings.Cut(log, "Run failed: ")
-	errs := strings.Split(summary, "\n* ")
-	own := slices.DeleteFunc(slices.Clone(errs), func(text string) bool { return !strings.Contains(text, dir+"/") })
-	if len(own) == 0 { // the fault is in an included file
-		own = errs
+	var all, own []string
+	for _, text := range strings.Split(summary, "\n* ")[1:] {
+		text, _, _ = strings.Cut(text, "\n")
+		if all = append(all, text); strings.Contains(text, dir+"/") {
+			own = append(own, text)
+		}
 	}
-	return cmp.Or(strings.Join(own, "\n"), log)
+	// A fault in an included file does not name the unit.
+	return cmp.Or(strings.Join(own, "\n"), strings.Join(all, "\n"), log)
 }
 
 func (r *Review) gatherFailure(p *planned, cause string, round map[string]outcome) {

@@ -8,6 +8,8 @@ provider "helm" {
 
 locals {
   chart = "${path.module}/chart"
+  # Not the hidden ones: Terragrunt's own lists there hold the checkout's path.
+  chart_files = [for name in fileset(local.chart, "**") : name if !startswith(basename(name), ".")]
 }
 
 # helm_release takes a cluster that it cannot reach for one without the release,
@@ -31,7 +33,7 @@ resource "helm_release" "hello" {
   values = [yamlencode({
     greeting = var.greeting
     # The provider does not notice an edit to a local chart.
-    chartChecksum = sha256(join("", [for name in fileset(local.chart, "**") : filesha256("${local.chart}/${name}")]))
+    chartChecksum = sha256(join("", [for name in local.chart_files : filesha256("${local.chart}/${name}")]))
   })]
 
   # Takes over a release that an interrupted run installed but did not record.

@@ -37,7 +37,7 @@ variable "token" {
 }
 
 variable "cluster_exists" {
-  description = "False while the three above are placeholders, so that a plan opens no connection."
+  description = "False while the three above are mocks, so that a plan opens no connection."
   type        = bool
   nullable    = false
   default     = true

@@ -20,6 +20,9 @@ var _ provider.Provider = clusterconn{}
 
 type clusterconn struct{ version string }
 
+// client is what a real provider would talk to its cluster with.
+type client struct{ inputVal int64 }
+
 // New returns the constructor that the plugin server takes.
 func New(version string) func() provider.Provider {
 	return func() provider.Provider { return clusterconn{version: version} }
@@ -51,7 +54,8 @@ func (clusterconn) Configure(ctx context.Context, req provider.ConfigureRequest,
 	if input.IsUnknown() {
 		resp.Diagnostics.AddAttributeError(attribute, "input_val is not known at plan time",
 			"A provider is configured during the plan, but input_val depends on something that is not applied yet. "+
-				"Split the configuration into two units, and pass the first one's output to the second in a dependency block.")
+				"Split the configuration into two units, and pass the first one's output to the second "+
+				"in a dependency block.")
 		return
 	}
 	value, accuracy := input.ValueBigFloat().Int64()
@@ -62,11 +66,11 @@ func (clusterconn) Configure(ctx context.Context, req provider.ConfigureRequest,
 	}
 
 	tflog.Debug(ctx, fmt.Sprintf("ZZZZZZZZZZZZZZZZZ var.input_val = %d", value), map[string]any{"input_val": value})
-	resp.ResourceData = types.Int64Value(value)
+	resp.ResourceData = &client{inputVal: value}
 }
 
 func (clusterconn) Resources(context.Context) []func() resource.Resource {
-	return []func() resource.Resource{func() resource.Resource { return &testme{} }}
+	return []func() resource.Resource{newTestmeResource}
 }
 
 func (clusterconn) DataSources(context.Context) []func() datasource.DataSource { return nil }

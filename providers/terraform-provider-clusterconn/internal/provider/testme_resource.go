@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
@@ -9,22 +10,26 @@ import (
 )
 
 var (
-	_ resource.ResourceWithConfigure  = &testme{}
-	_ resource.ResourceWithModifyPlan = &testme{}
+	_ resource.ResourceWithConfigure  = &testmeResource{}
+	_ resource.ResourceWithModifyPlan = &testmeResource{}
 )
 
-// testme exists because an engine configures only the providers that something
-// uses. It lives in state alone, so there is nothing to read or delete.
-type testme struct {
-	ID       string      `tfsdk:"id"`
-	InputVal types.Int64 `tfsdk:"input_val"`
+// testmeResource exists because an engine configures only the providers that
+// something uses. It lives in state alone, so there is nothing to read or delete.
+type testmeResource struct{ client *client }
+
+type testmeModel struct {
+	ID       types.String `tfsdk:"id"`
+	InputVal types.Int64  `tfsdk:"input_val"`
 }
 
-func (*testme) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
+func newTestmeResource() resource.Resource { return &testmeResource{} }
+
+func (*testmeResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = req.ProviderTypeName + "_testme"
 }
 
-func (*testme) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+func (*testmeResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = schema.Schema{
 		Description: "Records the value that the provider was configured with.",
 		Attributes: map[string]schema.Attribute{
@@ -34,28 +39,43 @@ func (*testme) Schema(_ context.Context, _ resource.SchemaRequest, resp *resourc
 	}
 }
 
-func (r *testme) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
-	if value, configured := req.ProviderData.(types.Int64); configured {
-		*r = testme{ID: "testme", InputVal: value}
+func (r *testmeResource) Configure(_ context.Context, req resource.ConfigureRequest, resp *resource.ConfigureResponse) {
+	var ok bool
+	// There is no data during validation, when the provider is not yet configured.
+	if r.client, ok = req.ProviderData.(*client); !ok && req.ProviderData != nil {
+		resp.Diagnostics.AddError("Unexpected provider data",
+			fmt.Sprintf("Expected a *client, not %T. This is a bug in the provider.", req.ProviderData))
 	}
 }
 
 // ModifyPlan shows a new provider value as a change. With no argument of its
 // own to differ, the resource would otherwise keep its first value for ever.
-func (r *testme) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	if !req.Plan.Raw.IsNull() {
-		resp.Diagnostics.Append(resp.Plan.Set(ctx, r)...)
+func (r *testmeResource) ModifyPlan(
+	ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse,
+) {
+	if req.Plan.Raw.IsNull() || r.client == nil {
+		return
 	}
+	plan := testmeModel{ID: types.StringValue("testme"), InputVal: types.Int64Value(r.client.inputVal)}
+	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
 }
 
-func (r *testme) Create(ctx context.Context, _ resource.CreateRequest, resp *resource.CreateResponse) {
-	resp.Diagnostics.Append(resp.State.Set(ctx, r)...)
+func (*testmeResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	var plan testmeModel
+	if resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...); resp.Diagnostics.HasError() {
+		return
+	}
+	resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)
 }
 
-func (r *testme) Update(ctx context.Context, _ resource.UpdateRequest, resp *resource.UpdateResponse) {
-	resp.Diagnostics.Append(resp.State.Set(ctx, r)...)
+func (*testmeResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	var plan testmeModel
+	if resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...); resp.Diagnostics.HasError() {
+		return
+	}
+	resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)
 }
 
-func (*testme) Read(context.Context, resource.ReadRequest, *resource.ReadResponse) {}
+func (*testmeResource) Read(context.Context, resource.ReadRequest, *resource.ReadResponse) {}
 
-func (*testme) Delete(context.Context, resource.DeleteRequest, *resource.DeleteResponse) {}
+func (*testmeResource) Delete(context.Context, resource.DeleteRequest, *resource.DeleteResponse) {}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"testing"
 
+	framework "github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 	"github.com/hashicorp/terraform-plugin-testing/knownvalue"
 	"github.com/hashicorp/terraform-plugin-testing/plancheck"
@@ -34,4 +35,14 @@ func TestResourceFollowsTheProviderExactly(t *testing.T) {
 		action = plancheck.ResourceActionUpdate
 	}
 	onBothEngines(t, steps...)
+}
+
+func TestWrongProviderDataIsADiagnostic(t *testing.T) {
+	for data, wantError := range map[any]bool{nil: false, &client{}: false, "text": true} {
+		var resp framework.ConfigureResponse
+		(&testmeResource{}).Configure(t.Context(), framework.ConfigureRequest{ProviderData: data}, &resp)
+		if resp.Diagnostics.HasError() != wantError {
+			t.Errorf("%T: %v", data, resp.Diagnostics)
+		}
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 
 	"terraform-provider-localkube/internal/credentials"
@@ -40,6 +41,19 @@ type Facts struct {
 func (c Cluster) path(name string) string  { return filepath.Join(c.Dir, name) }
 func (c Cluster) store() credentials.Store { return credentials.Store(c.Dir) }
 
+// readable fails for a file that is there but cannot be read. Every entry point calls it
+// first, so that to read, has and the store, no answer can only mean that the file is gone.
+func (c Cluster) readable() error {
+	_, err := os.ReadDir(c.path(dataDir))
+	errs := []error{err}
+	etcd, apiServer := c.servers()
+	for _, path := range append(c.store().Files(), c.path(idFile), c.path(portFile), etcd.PIDFile(), apiServer.PIDFile()) {
+		_, err := os.ReadFile(path)
+		errs = append(errs, err)
+	}
+	return errors.Join(slices.DeleteFunc(errs, func(err error) bool { return errors.Is(err, fs.ErrNotExist) })...)
+}
+
 func (c Cluster) read(name string) string {
 	data, _ := os.ReadFile(c.path(name))
 	return string(data)
@@ -51,7 +65,9 @@ func (c Cluster) has(name string) bool {
 }
 
 func (c Cluster) servers() (etcd, apiServer process.Server) {
-	return process.Server{Program: "etcd", Dir: c.Dir, Mark: c.ID},
+	// Without this, etcd 3.4 exits on arm64.
+	etcdEnv := []string{"ETCD_UNSUPPORTED_ARCH=" + runtime.GOARCH}
+	return process.Server{Program: "etcd", Dir: c.Dir, Mark: c.ID, Env: etcdEnv},
 		process.Server{Program: "kube-apiserver", Dir: c.Dir, Mark: c.ID}
 }
 
@@ -59,6 +75,9 @@ func (c Cluster) servers() (etcd, apiServer process.Server) {
 // one over; otherwise a failure leaves nothing behind.
 func Create(ctx context.Context, dir string, port int32) (Cluster, error) {
 	c := Cluster{Dir: dir}
+	if err := c.readable(); err != nil {
+		return c, err
+	}
 	if c.ID = c.read(idFile); c.ID != "" {
 		return c, c.Restart(ctx, port, false)
 	}
@@ -81,6 +100,9 @@ func Create(ctx context.Context, dir string, port int32) (Cluster, error) {
 // Restart returns once the cluster is ready, or with both servers stopped.
 // Port 0 means the last port if that is free, and else any free one.
 func (c Cluster) Restart(ctx context.Context, port int32, newToken bool) error {
+	if err := c.readable(); err != nil {
+		return err
+	}
 	if err := c.stop(); err != nil {
 		return err
 	}
@@ -101,9 +123,12 @@ func (c Cluster) stop() error {
 }
 
 // Inspect changes nothing.
-func (c Cluster) Inspect(ctx context.Context) Facts {
+func (c Cluster) Inspect(ctx context.Context) (Facts, error) {
+	if err := c.readable(); err != nil {
+		return Facts{}, err
+	}
 	if c.read(idFile) != c.ID || !c.has(dataDir) {
-		return Facts{Status: Lost}
+		return Facts{Status: Lost}, nil
 	}
 	etcd, apiServer := c.servers()
 	facts := Facts{
@@ -114,12 +139,15 @@ func (c Cluster) Inspect(ctx context.Context) Facts {
 	if facts.EtcdPID != 0 && facts.APIServerPID != 0 && c.has(credentials.Kubeconfig) && c.probe(ctx) == nil {
 		facts.Status = Running
 	}
-	return facts
+	return facts, nil
 }
 
 // Delete stops the servers and removes the files that this package made.
 // lastSeen are pids to try as well, since the pid files go with the folder.
 func (c Cluster) Delete(lastSeen ...int32) error {
+	if err := c.readable(); err != nil {
+		return err
+	}
 	etcd, apiServer := c.servers()
 	err := c.stop()
 	for _, pid := range lastSeen {

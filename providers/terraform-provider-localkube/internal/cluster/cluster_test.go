@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -48,12 +49,45 @@ func serversOf(t *testing.T, c Cluster) []*ps.Process {
 func TestRunningCluster(t *testing.T) {
 	c, err := create(t, filepath.Join(t.TempDir(), "cluster"), 0, 2*time.Minute)
 	must(t, err)
-	facts := c.Inspect(t.Context())
+	facts, err := c.Inspect(t.Context())
+	must(t, err)
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM([]byte(facts.CA))
+	client := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}
+
+	t.Run("stores a bare Pod", func(t *testing.T) {
+		const pod = `{"metadata": {"name": "bare"}, "spec": {"containers": [{"name": "web", "image": "nginx"}]}}`
+		request, err := http.NewRequest(http.MethodPost, facts.Endpoint+"/api/v1/namespaces/default/pods", strings.NewReader(pod))
+		must(t, err)
+		request.Header.Set("Authorization", "Bearer "+facts.Token)
+		response, err := client.Do(request)
+		must(t, err)
+		must(t, response.Body.Close())
+		if response.StatusCode != http.StatusCreated {
+			t.Error(response.Status)
+		}
+	})
+
+	t.Run("lets etcd run on this architecture", func(t *testing.T) {
+		env, err := (&ps.Process{Pid: facts.EtcdPID}).Environ()
+		if !slices.Contains(env, "ETCD_UNSUPPORTED_ARCH="+runtime.GOARCH) {
+			t.Error(env, err)
+		}
+	})
+
+	t.Run("is not lost when a file cannot be read", func(t *testing.T) {
+		for _, name := range []string{idFile, dataDir, "tokens.csv"} {
+			// A link to itself, since permissions do not stop root.
+			must(t, errors.Join(os.Rename(c.path(name), c.path("aside")), os.Symlink(name, c.path(name))))
+			found, err := c.Inspect(t.Context())
+			if err == nil || !strings.Contains(err.Error(), name) || c.Delete() == nil {
+				t.Errorf("%s: status %q, error %v", name, found.Status, err)
+			}
+			must(t, errors.Join(os.Remove(c.path(name)), os.Rename(c.path("aside"), c.path(name))))
+		}
+	})
 
 	t.Run("refuses anonymous access", func(t *testing.T) {
-		roots := x509.NewCertPool()
-		roots.AppendCertsFromPEM([]byte(facts.CA))
-		client := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}
 		response, err := client.Get(facts.Endpoint + "/version")
 		must(t, err)
 		must(t, response.Body.Close())

@@ -69,6 +69,7 @@ func (c Cluster) start(ctx context.Context, fixedPort int32) error {
 		"--service-account-issuer=https://localkube.invalid/"+c.ID,
 		"--service-account-key-file="+credentials.ServiceAccountKey,
 		"--service-account-signing-key-file="+credentials.ServiceAccountKey,
+		"--disable-admission-plugins=ServiceAccount", // it wants an account that only a controller manager makes
 		"--service-cluster-ip-range=10.0.0.0/24",
 	); err != nil {
 		return err

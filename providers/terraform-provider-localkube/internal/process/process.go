@@ -25,12 +25,16 @@ type Server struct {
 	Dir     string
 	// Mark is a random text in one of the arguments. A pid can be reused; the mark cannot.
 	Mark string
+	// Env is all that the server gets besides PATH.
+	Env []string
 }
 
 // Files names what Start writes in Dir.
-func (s Server) Files() []string { return []string{s.pidFile(), s.logFile()} }
+func (s Server) Files() []string { return []string{s.PIDFile(), s.logFile()} }
 
-func (s Server) pidFile() string { return filepath.Join(s.Dir, s.Program+".pid") }
+// PIDFile is where Start keeps the pid.
+func (s Server) PIDFile() string { return filepath.Join(s.Dir, s.Program+".pid") }
+
 func (s Server) logFile() string { return filepath.Join(s.Dir, s.Program+".log") }
 
 // Start runs the program from PATH in its own session, with none of the
@@ -44,14 +48,14 @@ func (s Server) Start(args ...string) error {
 
 	cmd := exec.Command(s.Program, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.Dir, log, log
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH")}
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH")}, s.Env...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		return err
 	}
 	exited := make(chan error, 1)
 	go func() { exited <- cmd.Wait() }()
-	if err := os.WriteFile(s.pidFile(), []byte(strconv.Itoa(cmd.Process.Pid)), 0o600); err != nil {
+	if err := os.WriteFile(s.PIDFile(), []byte(strconv.Itoa(cmd.Process.Pid)), 0o600); err != nil {
 		return errors.Join(err, cmd.Process.Kill())
 	}
 	// The arguments appear a moment after the process, and Stop needs them.
@@ -63,7 +67,7 @@ func (s Server) Start(args ...string) error {
 
 // PID returns the pid of the running server, or 0.
 func (s Server) PID() int32 {
-	text, _ := os.ReadFile(s.pidFile())
+	text, _ := os.ReadFile(s.PIDFile())
 	pid, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 32)
 	if err != nil || !s.owns(int32(pid)) {
 		return 0

@@ -47,7 +47,7 @@ func TestReusedPIDIsNotSignalled(t *testing.T) {
 	must(t, stranger.Start())
 	t.Cleanup(func() { _, _ = stranger.Process.Kill(), stranger.Wait() })
 	pid := int32(stranger.Process.Pid)
-	must(t, os.WriteFile(server.pidFile(), []byte(strconv.Itoa(int(pid))), 0o600))
+	must(t, os.WriteFile(server.PIDFile(), []byte(strconv.Itoa(int(pid))), 0o600))
 
 	must(t, server.Stop(pid))
 

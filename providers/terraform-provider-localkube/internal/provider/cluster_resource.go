@@ -2,9 +2,11 @@ package provider
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"time"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -19,12 +21,20 @@ var (
 
 type clusterResource struct{ directory string }
 
+func newClusterResource() resource.Resource { return &clusterResource{} }
+
 func (*clusterResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = req.ProviderTypeName + "_cluster"
 }
 
-func (r *clusterResource) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
-	r.directory, _ = req.ProviderData.(string)
+func (r *clusterResource) Configure(
+	_ context.Context, req resource.ConfigureRequest, resp *resource.ConfigureResponse,
+) {
+	var ok bool
+	if r.directory, ok = req.ProviderData.(string); !ok && req.ProviderData != nil {
+		resp.Diagnostics.AddError("Unexpected provider data",
+			fmt.Sprintf("Expected a folder's path, not %T. This is a bug in the provider.", req.ProviderData))
+	}
 }
 
 func (r *clusterResource) cluster(m clusterModel) cluster.Cluster {
@@ -35,7 +45,11 @@ func (m clusterModel) readyTimeout() time.Duration {
 	return time.Duration(m.ReadySeconds.ValueInt32()) * time.Second
 }
 
-func observe(c cluster.Cluster, facts cluster.Facts) observed {
+func observe(ctx context.Context, c cluster.Cluster, diags *diag.Diagnostics) observed {
+	facts, err := c.Inspect(ctx)
+	if err != nil {
+		diags.AddError("The cluster's folder cannot be read", err.Error())
+	}
 	return observed{
 		ID: types.StringValue(c.ID), Status: types.StringValue(facts.Status),
 		Endpoint: types.StringValue(facts.Endpoint), CA: types.StringValue(facts.CA),
@@ -56,7 +70,7 @@ func (r *clusterResource) Create(ctx context.Context, req resource.CreateRequest
 		resp.Diagnostics.AddError("The cluster did not start", err.Error())
 		return
 	}
-	plan.observed = observe(c, c.Inspect(ctx))
+	plan.observed = observe(ctx, c, &resp.Diagnostics)
 	resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)
 }
 
@@ -65,12 +79,15 @@ func (r *clusterResource) Read(ctx context.Context, req resource.ReadRequest, re
 	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); resp.Diagnostics.HasError() {
 		return
 	}
-	c := r.cluster(state)
-	if facts := c.Inspect(ctx); facts.Status == cluster.Lost {
+	now := observe(ctx, r.cluster(state), &resp.Diagnostics)
+	if resp.Diagnostics.HasError() {
+		return
+	}
+	if now.Status.ValueString() == cluster.Lost {
 		// It stays in state with its pids: the servers may still run, and Delete must stop them.
 		state.Status = types.StringValue(cluster.Lost)
 	} else {
-		state.observed = observe(c, facts)
+		state.observed = now
 	}
 	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 }
@@ -115,7 +132,7 @@ func (r *clusterResource) Update(ctx context.Context, req resource.UpdateRequest
 			resp.Diagnostics.AddError("The cluster did not restart", err.Error())
 			return
 		}
-		plan.observed = observe(c, c.Inspect(ctx))
+		plan.observed = observe(ctx, c, &resp.Diagnostics)
 	}
 	resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)
 }

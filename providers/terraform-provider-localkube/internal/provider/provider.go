@@ -51,7 +51,7 @@ func (localkube) Configure(ctx context.Context, req provider.ConfigureRequest, r
 }
 
 func (localkube) Resources(context.Context) []func() resource.Resource {
-	return []func() resource.Resource{func() resource.Resource { return &clusterResource{} }}
+	return []func() resource.Resource{newClusterResource}
 }
 
 func (localkube) DataSources(context.Context) []func() datasource.DataSource { return nil }
