@@ -90,8 +90,9 @@ terraform {
     env_vars = {
       # One data folder for each backend, so that Terragrunt runs init after a switch.
       TF_DATA_DIR = local.s3 == null ? ".terraform" : ".terraform-${md5(jsonencode(local.s3))}"
-      # A run is mostly process starts, and each would collect garbage several times.
-      GOGC = get_env("GOGC", "400")
+      # A run is mostly short processes, which need not collect garbage until they are large.
+      GOGC       = get_env("GOGC", "off")
+      GOMEMLIMIT = get_env("GOMEMLIMIT", "1GiB")
       # These turn on the guard's rules for state. A name tells your project from others in a store.
       UNITGUARD_STATE_ROOT = "${local.root}/.state"
       UNITGUARD_PROJECT    = ""

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,6 +18,35 @@ type contender struct {
 	lay                 func(root string) error
 	// groups lists state files that must agree: a foo's first, then its bars'.
 	groups [][]string
+	// plain means that each unit's state is in its cache.
+	plain bool
+}
+
+func (c contender) named(name string) contender {
+	c.name = name
+	return c
+}
+
+// makeSettings are the Makefile's.
+const makeSettings = "export TG_PARALLELISM=8 TG_USE_PARTIAL_PARSE_CONFIG_CACHE=true; "
+
+// planning runs the command on deployed pairs, so that every plan is made from real outputs.
+func planning(name, command string, units int) contender {
+	c := pairs(units).named(name)
+	c.before, c.timed = c.timed, makeSettings+"cd infrastructure; "+command
+	return c
+}
+
+func unguarded(c contender) contender {
+	c.lay = func(root string) error {
+		text, err := os.ReadFile(filepath.Join(root, "root.hcl"))
+		rest, _, found := strings.Cut(string(text), `  before_hook "unitguard"`)
+		if err != nil || !found {
+			return errors.Join(errors.New("root.hcl does not end with the guard's hook"), err)
+		}
+		return os.WriteFile(filepath.Join(root, "root.hcl"), []byte(rest+"}\n"), 0o644)
+	}
+	return c
 }
 
 var makeMirror = contender{name: "make mirror", before: "make mirror", timed: "make mirror"}
@@ -44,7 +74,7 @@ func byHand(name string, deployed, withInit bool) contender {
 
 func oneStack(deployed bool) contender {
 	c := contender{
-		name:   "terragrunt",
+		name:   "this repository",
 		timed:  "cd infrastructure/delaware; terragrunt run --all --non-interactive -- apply",
 		groups: [][]string{{statePath("delaware", "foo"), statePath("delaware", "bar")}},
 	}
@@ -76,7 +106,7 @@ func shape(name string, stacks, bars int, feeder func(bar int) int) contender {
 	c := contender{
 		name: name, units: stacks * (bars + 1),
 		// The apply of `make demo`, without its set-up and its table.
-		timed: `echo 'apply: ; $(call run_all,infrastructure,apply)' | make -f Makefile -f - apply`,
+		timed: makeSettings + ". scripts/lib.sh; run_all infrastructure apply",
 	}
 	for stack := range stacks {
 		var group []string
@@ -97,7 +127,8 @@ func shape(name string, stacks, bars int, feeder func(bar int) int) contender {
 					text = strings.ReplaceAll(string(bar), `"../foo"`, fmt.Sprintf(`"../%d"`, feeder(unit)))
 				}
 				dir := filepath.Join(live, fmt.Sprint(stack), fmt.Sprint(unit))
-				err = errors.Join(err, os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, "terragrunt.hcl"), []byte(text), 0o644))
+				err = errors.Join(err, os.MkdirAll(dir, 0o755),
+					os.WriteFile(filepath.Join(dir, "terragrunt.hcl"), []byte(text), 0o644))
 			}
 		}
 		return err
@@ -109,6 +140,14 @@ func (c contender) check(root string) error {
 	for _, group := range c.groups {
 		var paths []string
 		for _, path := range group {
+			if c.plain {
+				unit := filepath.Dir(strings.TrimPrefix(path, ".state/"))
+				found, err := fs.Glob(os.DirFS(root), unit+"/.terragrunt-cache/*/*/terraform.tfstate")
+				if err != nil || len(found) != 1 {
+					return errors.Join(fmt.Errorf("%s has %d states", unit, len(found)), err)
+				}
+				path = found[0]
+			}
 			paths = append(paths, filepath.Join(root, path))
 		}
 		if err := tfstate.Agree(paths[0], paths[1:]...); err != nil {

@@ -3,6 +3,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -10,44 +11,87 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"text/tabwriter"
 )
 
+var (
+	rounds      = flag.Int("rounds", 3, "timed rounds of each shape")
+	shortRounds = flag.Int("short-rounds", 25, "timed rounds of the cases that take seconds")
+	maxUnits    = flag.Int("max-units", 40, "leave out larger shapes; the largest has 200 units")
+	only        = flag.String("only", "", "run only the cases whose title has this text")
+)
+
+type race struct {
+	title      string
+	rounds     int
+	contenders []contender
+}
+
+func races(plainBuild string) []race {
+	plain := func(c contender) contender { return asPlain(c, plainBuild).named("plain rendering") }
+	cold, deployed := oneStack(false), oneStack(true)
+	all := []race{
+		{"Cold apply of one stack", *shortRounds, []contender{
+			plain(cold), cold, unguarded(cold).named("without the guard"), byHand("by hand", false, true),
+		}},
+		{"No-change apply", *shortRounds, []contender{plain(deployed), deployed, byHand("by hand, no init", true, false)}},
+		{"Nothing to do", *shortRounds, []contender{makeMirror}},
+	}
+	for _, size := range []struct{ units, rounds int }{{4, *shortRounds}, {40, *rounds}} {
+		all = append(all, race{fmt.Sprintf("Plan of %d units", size.units), size.rounds, []contender{
+			planning("terragrunt", "terragrunt run --all --out-dir ../p --json-out-dir ../j -- plan", size.units),
+			planning("unitguard", "unitguard plan --out ../p", size.units),
+		}})
+	}
+	for _, units := range []int{4, 40, 200} {
+		ours := pairs(units).named(cold.name)
+		all = append(all, race{fmt.Sprintf("%d units in pairs", units), *rounds, []contender{plain(ours), ours}})
+	}
+	return append(all,
+		race{"One foo feeding bars", *rounds, []contender{fan(3), fan(30)}},
+		race{"A chain", *rounds, []contender{chain(3), chain(30)}},
+	)
+}
+
 func main() {
-	rounds := flag.Int("rounds", 3, "timed rounds of each shape")
-	shortRounds := flag.Int("short-rounds", 25, "timed rounds of the cases that take seconds")
-	maxUnits := flag.Int("max-units", 200, "leave out larger shapes")
 	flag.Parse()
-	repository, err := filepath.Abs("..")
-	if err != nil {
+	if err := run(); err != nil {
 		log.Fatal(err)
 	}
+}
+
+func run() (err error) {
 	if min(*rounds, *shortRounds) < 1 {
-		log.Fatal("there must be at least one round")
+		return errors.New("there must be at least one round")
 	}
-	within := func(contenders ...contender) []contender {
-		return slices.DeleteFunc(contenders, func(c contender) bool { return c.units > *maxUnits })
+	repository, err := filepath.Abs("..")
+	if err != nil {
+		return err
+	}
+	plainBuild, err := os.MkdirTemp("", "bench")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(plainBuild)) }()
+	if err := buildPlain(repository, plainBuild); err != nil {
+		return err
 	}
 
-	fmt.Printf("%s/%s, %d cores, engine %s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), cmp.Or(os.Getenv("TG_TF_PATH"), "tofu"))
-	for _, race := range []struct {
-		title      string
-		rounds     int
-		contenders []contender
-	}{
-		{"Cold apply of one stack", *shortRounds, []contender{byHand("by hand", false, true), oneStack(false)}},
-		{"No-change apply", *shortRounds, []contender{byHand("by hand", true, true), byHand("by hand, no init", true, false), oneStack(true)}},
-		{"Nothing to do", *shortRounds, []contender{makeMirror}},
-		{"Independent pairs", *rounds, within(pairs(4), pairs(40), pairs(200))},
-		{"One foo feeding bars", *rounds, within(fan(3), fan(30))},
-		{"A chain", *rounds, within(chain(3), chain(30))},
-	} {
-		results, err := alternate(repository, race.contenders, race.rounds)
-		if err != nil {
-			log.Fatal(err)
+	engine := cmp.Or(os.Getenv("TG_TF_PATH"), "tofu")
+	fmt.Printf("%s/%s, %d cores, engine %s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), engine)
+	for _, race := range races(plainBuild) {
+		contenders := slices.DeleteFunc(race.contenders, func(c contender) bool { return c.units > *maxUnits })
+		if len(contenders) == 0 || !strings.Contains(race.title, *only) {
+			continue
 		}
-		report(race.title, race.contenders, results)
+		results, err := alternate(repository, contenders, race.rounds)
+		if err != nil {
+			return err
+		}
+		report(race.title, contenders, results)
 	}
+	return nil
 }
 
 func report(title string, contenders []contender, results []result) {

@@ -71,7 +71,7 @@ func (c contender) run(repository string, sampleMemory bool) (seconds float64, p
 }
 
 // usersSetting matches what could reach the user's own state, or move a contender off its defaults.
-var usersSetting = regexp.MustCompile(`^(TF_|TG_|TERRAGRUNT_|AWS_|SHARED_STATE_URL=|GOGC=|MAKE|MFLAGS=)`)
+var usersSetting = regexp.MustCompile(`^(TF_|TG_|TERRAGRUNT_|AWS_|SHARED_STATE_URL=|GOGC=|GOMEMLIMIT=|MAKE|MFLAGS=)`)
 
 func shell(dir, script string, sampleMemory bool) (peakBytes int, err error) {
 	var output strings.Builder

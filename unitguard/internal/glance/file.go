@@ -1,7 +1,6 @@
 package glance
 
 import (
-	"maps"
 	"os"
 	"path/filepath"
 
@@ -51,15 +50,19 @@ func load(path, dir string, depth int) *file {
 }
 
 func (f *file) evaluateLocals() {
-	locals := map[string]cty.Value{}
+	locals, pending := map[string]cty.Value{}, map[string]hcl.Expression{}
+	for _, block := range blocks(f.body, "locals") {
+		for name, attribute := range block.Body.Attributes {
+			locals[name], pending[name] = cty.DynamicVal, attribute.Expr
+		}
+	}
 	for changed := true; changed; {
 		changed = false
-		f.scope.Variables["local"] = cty.ObjectVal(maps.Clone(locals))
-		for _, block := range blocks(f.body, "locals") {
-			for name := range block.Body.Attributes {
-				if value := f.value(block.Body, name); locals[name] == cty.NilVal && value.IsWhollyKnown() {
-					locals[name], changed = value, true
-				}
+		f.scope.Variables["local"] = cty.ObjectVal(locals)
+		for name, expression := range pending {
+			if value, _ := expression.Value(f.scope); value.IsWhollyKnown() {
+				locals[name], changed = value, true
+				delete(pending, name)
 			}
 		}
 	}
