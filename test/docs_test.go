@@ -19,7 +19,7 @@ var shellBlock = regexp.MustCompile("(?ms)^```sh\n(.*?)^```$")
 var runByCI = regexp.MustCompile(`(?m)^make (test|lint)\b.*\n`)
 
 // doc runs a page's shell blocks, as written, in one shell from the current folder.
-func cmdDoc(ts *testscript.TestScript, _ bool, args []string) {
+func cmdDoc(ts *testscript.TestScript, args []string) {
 	wantArgs(ts, args, 1, "doc PAGE")
 	script := ""
 	for _, block := range shellBlock.FindAllStringSubmatch(ts.ReadFile(filepath.Join(repository, args[0])), -1) {
@@ -65,12 +65,27 @@ func TestEveryShellBlockIsRun(t *testing.T) {
 	}
 }
 
-func TestLinksLeadToFiles(t *testing.T) {
-	link := regexp.MustCompile(`\]\(([^)#:]+)(#[^)]*)?\)`)
-	for page, text := range pages(t) {
+var (
+	link       = regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`)
+	heading    = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	notInSlugs = regexp.MustCompile(`[^\w -]`)
+	fenced     = regexp.MustCompile("(?ms)^```.*?^```$")
+)
+
+func TestLinksLeadToFilesAndHeadings(t *testing.T) {
+	all := pages(t)
+	for page, text := range all {
 		for _, match := range link.FindAllStringSubmatch(text, -1) {
-			if !exists(filepath.Join(repository, filepath.Dir(page), match[1])) {
-				t.Errorf("%s links to %s, which does not exist", page, match[1])
+			target, anchor := page, match[2]
+			if match[1] != "" {
+				target = filepath.Join(filepath.Dir(page), match[1])
+			}
+			anchors := []string{""}
+			for _, title := range heading.FindAllStringSubmatch(fenced.ReplaceAllString(all[target], ""), -1) {
+				anchors = append(anchors, strings.ReplaceAll(notInSlugs.ReplaceAllString(strings.ToLower(title[1]), ""), " ", "-"))
+			}
+			if !exists(filepath.Join(repository, target)) || !slices.Contains(anchors, anchor) {
+				t.Errorf("%s has a dead link: %s", page, match[0])
 			}
 		}
 	}

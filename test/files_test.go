@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/rogpeppe/go-internal/txtar"
 
 	"e2e/internal/checkout"
 )
@@ -17,7 +18,7 @@ func exists(path string) bool {
 }
 
 // edit fails if there is nothing to replace, so a scenario cannot go stale unseen.
-func cmdEdit(ts *testscript.TestScript, _ bool, args []string) {
+func cmdEdit(ts *testscript.TestScript, args []string) {
 	wantArgs(ts, args, 3, "edit FILE OLD NEW")
 	text := ts.ReadFile(args[0])
 	if !strings.Contains(text, args[1]) {
@@ -27,12 +28,45 @@ func cmdEdit(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(text), 0o644))
 }
 
-func cmdCheckout(ts *testscript.TestScript, _ bool, args []string) {
+func cmdAppend(ts *testscript.TestScript, args []string) {
+	wantArgs(ts, args, 2, "append FILE OTHER_FILE")
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(ts.ReadFile(args[0])+ts.ReadFile(args[1])), 0o644))
+}
+
+// project moves the scenario to testdata/project.txtar, with the guard included unless it says "unguarded".
+func cmdProject(ts *testscript.TestScript, args []string) {
+	root := ts.Getenv("WORK") + "/project"
+	archive, err := txtar.ParseFile(repository + "/test/testdata/project.txtar")
+	ts.Check(err)
+	if len(args) == 0 {
+		for i, file := range archive.Files {
+			if strings.HasSuffix(file.Name, "/terragrunt.hcl") {
+				const include = `include "guard" { path = find_in_parent_folders("unitguard.hcl") }` + "\n"
+				archive.Files[i].Data = append([]byte(include), file.Data...)
+			}
+		}
+		hook := ts.ReadFile(repository + "/unitguard/unitguard.hcl")
+		archive.Files = append(archive.Files, txtar.File{Name: "unitguard.hcl", Data: []byte(hook)})
+	}
+	ts.Check(txtar.Write(archive, root))
+	ts.Setenv("REPO", root)
+	ts.Check(ts.Chdir(root + "/live"))
+	ts.Setenv("PWD", root+"/live")
+}
+
+// commit commits all of the current folder, in a new repository if need be, and tags the commit.
+func cmdCommit(ts *testscript.TestScript, args []string) {
+	wantArgs(ts, args, 1, "commit TAG")
+	ts.Check(ts.Exec("sh", "-ec", `git init -qb main; git add -A
+		git -c user.name=test -c user.email=test@example.com commit -qm "$0"; git tag "$0"`, args[0]))
+}
+
+func cmdCheckout(ts *testscript.TestScript, args []string) {
 	wantArgs(ts, args, 1, "checkout FOLDER")
 	ts.Check(checkout.Copy(repository, ts.MkAbs(args[0])))
 }
 
-func cmdTools(ts *testscript.TestScript, _ bool, args []string) {
+func cmdTools(ts *testscript.TestScript, args []string) {
 	wantArgs(ts, args, 1, "tools FOLDER")
 	ts.Check(checkout.ShareTools(repository, ts.MkAbs(args[0])))
 }

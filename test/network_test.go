@@ -61,7 +61,7 @@ func setTrap(env *testscript.Env) (address string, err error) {
 	return listener.Addr().String(), nil
 }
 
-func cmdDialled(ts *testscript.TestScript, _ bool, _ []string) {
+func cmdDialled(ts *testscript.TestScript, _ []string) {
 	if len(ts.Value("trap").(*trap).take()) == 0 {
 		ts.Fatalf("nothing was dialled")
 	}
@@ -70,7 +70,7 @@ func cmdDialled(ts *testscript.TestScript, _ bool, _ []string) {
 var downloadSetting = regexp.MustCompile(`(?i)^(\w+_PROXY|SSL_CERT_\w+|\w+_CA_BUNDLE|CONDA_\w+|MAMBA_\w+)$`)
 
 // online lets the scenario download the pinned tools as the user would.
-func cmdOnline(ts *testscript.TestScript, _ bool, _ []string) {
+func cmdOnline(ts *testscript.TestScript, _ []string) {
 	ts.Setenv("HTTP_PROXY", "")
 	ts.Setenv("HTTPS_PROXY", "")
 	if condarc := filepath.Join(os.Getenv("HOME"), ".condarc"); exists(condarc) {

@@ -3,9 +3,11 @@
 package e2e
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -14,43 +16,82 @@ import (
 	"e2e/internal/checkout"
 )
 
-var commands = map[string]func(*testscript.TestScript, bool, []string){
-	"agree":    cmdAgree,
-	"deployed": cmdDeployed,
-	"get":      cmdGet,
-	"same":     cmdSame,
-	"edit":     cmdEdit,
-	"checkout": cmdCheckout,
-	"holds":    cmdHolds,
-	"tools":    cmdTools,
-	"online":   cmdOnline,
-	"dialled":  cmdDialled,
-	"doc":      cmdDoc,
-	"store":    cmdStore,
-	"crash":    cmdCrash,
-	"serving":  cmdServing,
+type command = func(ts *testscript.TestScript, negated bool, args []string)
+
+var commands = map[string]command{
+	"agree":     cmdAgree,
+	"deployed":  cmdDeployed,
+	"same":      cmdSame,
+	"holds":     cmdHolds,
+	"serving":   cmdServing,
+	"statuses":  cmdStatuses,
+	"get":       action(cmdGet),
+	"edit":      action(cmdEdit),
+	"append":    action(cmdAppend),
+	"checkout":  action(cmdCheckout),
+	"tools":     action(cmdTools),
+	"project":   action(cmdProject),
+	"commit":    action(cmdCommit),
+	"online":    action(cmdOnline),
+	"dialled":   action(cmdDialled),
+	"doc":       action(cmdDoc),
+	"job":       action(cmdJob),
+	"store":     action(cmdStore),
+	"crash":     action(cmdCrash),
+	"signal":    action(cmdSignal),
+	"roundtrip": action(cmdRoundTrip),
+}
+
+// action makes a command of something that is no check, and so has no opposite.
+func action(do func(ts *testscript.TestScript, args []string)) command {
+	return func(ts *testscript.TestScript, negated bool, args []string) {
+		if negated {
+			ts.Fatalf("this command cannot be negated")
+		}
+		do(ts, args)
+	}
 }
 
 var otherEngine = map[string]string{"tofu": "terraform", "terraform": "tofu"}
 
-func TestCore(t *testing.T)        { run(t, "core", "tofu", "terraform") }
-func TestSetup(t *testing.T)       { run(t, "setup", "tofu") }
-func TestExamples(t *testing.T)    { run(t, "examples", "tofu") }
-func TestKubernetes(t *testing.T)  { run(t, "kubernetes", "tofu", "terraform") }
-func TestSharedState(t *testing.T) { run(t, "state", "tofu", "terraform") }
+// The slowest come first.
+func TestKubernetes(t *testing.T)  { run(t, "kubernetes") }
+func TestSharedState(t *testing.T) { run(t, "state") }
+func TestSetup(t *testing.T)       { run(t, "setup") }
+func TestExamples(t *testing.T)    { run(t, "examples") }
+func TestCore(t *testing.T)        { run(t, "core") }
+func TestGuard(t *testing.T)       { run(t, "guard") }
+func TestReview(t *testing.T)      { run(t, "review") }
 
-func run(t *testing.T, folder string, engines ...string) {
+var engineLine = regexp.MustCompile(`(?m)^# engines: (.*)$`)
+
+// run runs each scenario on the engines that it names, OpenTofu by default, or on those in $ENGINES.
+func run(t *testing.T, folder string) {
 	t.Parallel()
-	for _, engine := range engines {
+	files := map[string][]string{}
+	for path, text := range glob(t, "test/testdata/"+folder+"/*.txtar") {
+		engines := "tofu"
+		if named := engineLine.FindStringSubmatch(text); named != nil {
+			engines = named[1]
+		}
+		for engine := range strings.FieldsSeq(cmp.Or(os.Getenv("ENGINES"), engines)) {
+			files[engine] = append(files[engine], filepath.Join(repository, path))
+		}
+	}
+	for engine := range files {
 		t.Run(engine, func(t *testing.T) {
 			t.Parallel()
-			testscript.Run(t, testscript.Params{
-				Dir:                 filepath.Join("testdata", folder),
-				Cmds:                commands,
-				RequireExplicitExec: true,
-				Setup:               func(env *testscript.Env) error { return setUp(env, engine) },
-			})
+			testscript.Run(t, params(engine, files[engine]...))
 		})
+	}
+}
+
+func params(engine string, files ...string) testscript.Params {
+	return testscript.Params{
+		Files:               files,
+		Cmds:                commands,
+		RequireExplicitExec: true,
+		Setup:               func(env *testscript.Env) error { return setUp(env, engine) },
 	}
 }
 
@@ -91,6 +132,7 @@ func setUp(env *testscript.Env, engine string) error {
 		"ENGINE": engine, "OTHER_ENGINE": otherEngine[engine], "TG_TF_PATH": engine,
 		"TG_NON_INTERACTIVE": "true", "TG_NO_COLOR": "true", "CHECKPOINT_DISABLE": "1",
 		"HTTP_PROXY": "http://" + trap, "HTTPS_PROXY": "http://" + trap,
+		"AWS_EC2_METADATA_DISABLED": "true", "GIT_CONFIG_NOSYSTEM": "1",
 		"GOCACHE": goCache, "GOMODCACHE": goModCache,
 	} {
 		env.Setenv(name, value)

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -39,9 +40,40 @@ func killServers(dir string) (killed int) {
 	return killed
 }
 
-func cmdCrash(ts *testscript.TestScript, _ bool, _ []string) {
+func cmdCrash(ts *testscript.TestScript, _ []string) {
 	if killed := killServers(ts.Getenv("REPO")); killed != 2 {
 		ts.Fatalf("found %d servers to kill, not 2", killed)
+	}
+}
+
+// signal runs a shell command in a process group of its own, signals that group once
+// the condition holds, and fails if the command succeeds all the same.
+func cmdSignal(ts *testscript.TestScript, args []string) {
+	wantArgs(ts, args, 3, "signal INT|KILL CONDITION COMMAND")
+	signal := map[string]syscall.Signal{"INT": syscall.SIGINT, "KILL": syscall.SIGKILL}[args[0]]
+	ts.Check(ts.Exec("env", "-0"))
+	env := strings.Split(strings.TrimSuffix(ts.ReadFile("stdout"), "\x00"), "\x00")
+	log, err := os.Create(ts.Getenv("WORK") + "/signalled.log")
+	ts.Check(err)
+	shell := func(script string) *exec.Cmd {
+		cmd := exec.Command("sh", "-c", script)
+		cmd.Dir, cmd.Env = ts.MkAbs("."), env
+		return cmd
+	}
+	cmd := shell("exec " + args[2])
+	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, &syscall.SysProcAttr{Setpgid: true}
+	ts.Check(errors.Join(cmd.Start(), log.Close()))
+	done := make(chan error, 1)
+	go func() { done <- cmd.Wait() }()
+
+	for shell(args[1]).Run() != nil {
+		if time.Sleep(50 * time.Millisecond); len(done) > 0 {
+			ts.Fatalf("it ended before the condition held:\n%s", ts.ReadFile(log.Name()))
+		}
+	}
+	ts.Check(syscall.Kill(-cmd.Process.Pid, signal))
+	if <-done == nil {
+		ts.Fatalf("it exited 0:\n%s", ts.ReadFile(log.Name()))
 	}
 }
 

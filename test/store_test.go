@@ -18,7 +18,7 @@ const storeIdentity = `{"identities": [{"name": "test", "actions": ["Admin", "Re
 
 // store starts an S3 server with the bucket "team" for this scenario alone.
 // $STORE is its URL, and $STORE_PID lets the scenario stop it early.
-func cmdStore(ts *testscript.TestScript, _ bool, _ []string) {
+func cmdStore(ts *testscript.TestScript, _ []string) {
 	dir := ts.Getenv("WORK") + "/store"
 	ts.Check(os.Mkdir(dir, 0o700))
 	ts.Check(os.WriteFile(dir+"/s3.json", []byte(storeIdentity), 0o600))

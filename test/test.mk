@@ -6,12 +6,11 @@ test-tools: tools
 test: mirror kubernetes-tools test-tools ## Run every test, on OpenTofu and Terraform
 	@test/test.sh
 
-RUN ?= TestCore/tofu
 test-quick: mirror ## Run the core scenarios on OpenTofu only
-	go test -C test -count=1 -timeout=40m -run '$(RUN)' .
+	go test -C test -count=1 -timeout=40m -run "$${RUN:-TestCore/tofu}" .
 
 test-versions: mirror kubernetes-tools test-tools ## Run the scenarios with the programs in TOOLS=folder
-	@test/versions.sh
+	@RUN="$${RUN:-.}" test/versions.sh
 
 bench: mirror ## Measure time and memory
 	go run -C test ./bench $(BENCH_FLAGS)

@@ -3,6 +3,7 @@
 package checkout
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,7 +12,8 @@ import (
 )
 
 // generated matches the names of what make and the tools leave behind.
-var generated = regexp.MustCompile(`^(\.git|\.tools|\.mirror|\.state|\.terragrunt-(cache|stack)|\.terraform.*|.*\.tfstate.*|debug\.log|value\.txt)$`)
+var generated = regexp.MustCompile(
+	`^(\.(git|tools|mirror|state|plan|terragrunt-cache|terragrunt-stack|terraform.*)|.*\.tfstate.*|debug\.log|value\.txt)$`)
 
 // Copy copies the sources under root to dest, as a fresh clone would have them.
 func Copy(root, dest string) error {
@@ -21,7 +23,8 @@ func Copy(root, dest string) error {
 // ShareTools gives the copy at dest what `make mirror` made in root. The large,
 // pinned files are linked; the providers that a test may rebuild are copied.
 func ShareTools(root, dest string) error {
-	if err := os.Symlink(filepath.Join(root, ".tools"), filepath.Join(dest, ".tools")); err != nil {
+	tools := cmp.Or(os.Getenv("TEST_TOOLS"), filepath.Join(root, ".tools"))
+	if err := os.Symlink(tools, filepath.Join(dest, ".tools")); err != nil {
 		return err
 	}
 	mirror := filepath.Join(root, ".mirror")
