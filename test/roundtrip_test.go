@@ -48,7 +48,8 @@ func (d draw) value(depth int) (any, string) {
 	return map[string]any{d.text(): element}, fmt.Sprintf("map(%s)", elementType)
 }
 
-var refusedInput = regexp.MustCompile(`unitguard: .*: input (v\d+) would not arrive`)
+// What the engine cannot read at all, it may refuse itself during init.
+var refusedInput = regexp.MustCompile(`(?:unitguard: .*: input |on <value for var\.)(v\d+)`)
 
 // roundtrip passes seeded values from the project's cluster to its app. Each must arrive
 // whole or be refused by name, and none may be refused that the engine would have read rightly.

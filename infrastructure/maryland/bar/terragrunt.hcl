@@ -11,7 +11,7 @@ terraform {
 dependency "foo" {
   config_path = "../foo"
 
-  # Until foo is applied, bar plans with a placeholder. It never applies with one.
+  # Until foo is applied, bar plans with a mock. It never applies with one.
   mock_outputs                            = { output_val = -999999999 }
   mock_outputs_allowed_terraform_commands = include.root.locals.placeholder_commands
   mock_outputs_merge_strategy_with_state  = "shallow"

@@ -43,7 +43,7 @@ func (r *Review) applyUnit(unit *Unit) error {
 	log, err := r.run(progress, r.unitCommand(unit.Path, "apply", "-input=false", r.planFile(unit.Path))...)
 	if err == nil {
 		unit.Status, unit.Applied = Unchanged, true
-		return nil
+		return os.Remove(r.planFile(unit.Path))
 	}
 	if unit.Status, unit.Error = Failed, "interrupted"; errors.Is(err, errInterrupted) {
 		return errInterrupted

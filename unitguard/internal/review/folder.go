@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -84,26 +85,33 @@ func (r *Review) path(parts ...string) string {
 	return filepath.Join(append([]string{r.dir}, parts...)...)
 }
 
-func (r *Review) planFile(unit string) string { return r.path(plansDir, unit, "tfplan.tfplan") }
+// planFile has a flat name: `terragrunt stack clean` would delete a .terragrunt-stack folder here too.
+func (r *Review) planFile(unit string) string {
+	return r.path(plansDir, "unit-"+url.PathEscape(unit)+".tfplan")
+}
+
+// keep moves a ready plan out of the scratch folder, where the others are left to be deleted.
+func (r *Review) keep(unit string) (err error) {
+	made := r.path(scratchDir, plansDir, unit, "tfplan.tfplan")
+	if err := errors.Join(os.MkdirAll(r.path(plansDir), 0o700), os.Rename(made, r.planFile(unit))); err != nil {
+		return err
+	}
+	r.Digests[unit], err = r.digest(unit)
+	return err
+}
 
 func (r *Review) digest(unit string) (string, error) {
 	plan, err := os.ReadFile(r.planFile(unit))
 	return fmt.Sprintf("%x", sha256.Sum256(plan)), err
 }
 
-// save also deletes every plan that is not ready, so that none can be applied by mistake.
-func (r *Review) save() (err error) {
-	for _, unit := range r.Units {
-		if unit.Status != Ready {
-			err = errors.Join(err, os.RemoveAll(r.planFile(unit.Path)))
-		}
-	}
+func (r *Review) save() error {
 	summary := struct {
 		Units    []Unit   `json:"units"`
 		Destroy  bool     `json:"destroy"`
 		Warnings []string `json:"warnings,omitempty"`
 	}{r.Units, r.Teardown, r.Warnings}
-	return errors.Join(err,
+	return errors.Join(
 		engine.WriteJSON(r.path(reviewFile), r),
 		engine.WriteJSON(r.path("summary.json"), summary),
 		os.WriteFile(r.path("summary.md"), []byte(r.markdown()), 0o600),

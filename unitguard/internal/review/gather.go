@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -75,10 +74,6 @@ func (r *Review) byPath(units []component, outcomes []outcome) (map[string]outco
 			return nil, fmt.Errorf("%s is not a unit below the current folder; plan from a folder that holds it", path)
 		case len(r.Units) == 0 || slices.Contains(r.With(Waiting), path):
 			results[path] = result
-		default:
-			if err := os.RemoveAll(r.planFile(path)); err != nil {
-				return nil, err
-			}
 		}
 	}
 	return results, nil

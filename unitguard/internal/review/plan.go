@@ -69,7 +69,7 @@ func (r *Review) Plan() (err error) {
 	return r.save()
 }
 
-// filters adds the units that wait to what the user chose. The user's own units come back only in the log.
+// filters adds the units that wait to what the user chose. Any other unit that gets planned is ignored.
 func (r *Review) filters() (flags []string) {
 	if own := r.invocation().Env["TG_FILTER"]; own != "" && len(r.Units) == 0 {
 		flags = append(flags, "--filter="+own)
@@ -109,7 +109,7 @@ func (r *Review) planAll() (outcomes []outcome, log string, err error) {
 		return fmt.Sprintf("planning: %d done", count)
 	}
 	log, err = r.run(progress, slices.Concat([]string{
-		"run", "--all", "--queue-ignore-errors", "--out-dir=" + r.path(plansDir), "--json-out-dir=" + plans,
+		"run", "--all", "--queue-ignore-errors", "--out-dir=" + r.path(scratchDir, plansDir), "--json-out-dir=" + plans,
 		"--report-file=" + report, "--report-format=json",
 	}, own, r.filters(), []string{"--", "plan"}, engineArgs)...)
 	if errors.Is(err, errInterrupted) {
@@ -129,12 +129,12 @@ func (r *Review) planAll() (outcomes []outcome, log string, err error) {
 }
 
 // record puts a round's results in place of what the review said of those units before.
-func (r *Review) record(round []planned) (err error) {
+func (r *Review) record(round []planned) error {
 	isNew := len(r.Units) == 0
 	for i, unit := range classify(round, r.Teardown) {
 		r.Outputs[unit.Path] = round[i].outputs
 		if unit.Status == Ready {
-			if r.Digests[unit.Path], err = r.digest(unit.Path); err != nil {
+			if err := r.keep(unit.Path); err != nil {
 				return err
 			}
 			for _, addresses := range [][]string{unit.Changes.Destroys, unit.Changes.Replaces} {

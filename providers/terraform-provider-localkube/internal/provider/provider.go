@@ -28,7 +28,7 @@ func (p localkube) Metadata(_ context.Context, _ provider.MetadataRequest, resp 
 
 func (localkube) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		Description: "Runs the etcd and kube-apiserver on PATH. There are no nodes: objects are stored, but no pod runs.",
+		Description: "Runs the etcd and kube-apiserver on PATH. No pod starts, and deleting a namespace hangs.",
 		Attributes: map[string]schema.Attribute{
 			// Here and not on the resource, so that state survives a move of the checkout.
 			"directory": schema.StringAttribute{
