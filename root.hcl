@@ -100,9 +100,9 @@ terraform {
     }
   }
 
-  # A saved plan would write to the local state of the checkout that made it.
+  # A saved plan would write to the local state of the checkout that made it. The guard asks with render.
   extra_arguments "use_this_checkouts_state" {
-    commands  = local.applies_saved_plan && local.s3 == null ? ["apply"] : []
+    commands  = local.s3 == null && (local.applies_saved_plan || get_terraform_command() == "render") ? ["apply"] : []
     arguments = ["-state=${local.state_dir}/terraform.tfstate"]
   }
 

@@ -15,9 +15,9 @@ terraform {
   source = "../modules/object"
 
   # The object went with its cluster, and the provider can neither read nor delete it now.
-  extra_arguments "read_no_absent_cluster" {
+  extra_arguments "ask_no_absent_cluster" {
     commands  = dependency.cluster.outputs.endpoint == local.mock_endpoint ? ["plan"] : []
-    arguments = ["-refresh=false"]
+    arguments = ["-target=terraform_data.nothing"]
   }
   before_hook "forget_object_of_absent_cluster" {
     commands = ["destroy"]
