@@ -29,7 +29,7 @@ step() {
   kill $dots
   echo " $result"
 
-  if [ $result = failed ]; then
+  if [ "$result" = failed ]; then
     cause "$log" >&2
     fail "The full log is $log"
   fi
