@@ -2,6 +2,7 @@
 # Destroys infrastructure/, and fails if anything is still deployed after that.
 . scripts/lib.sh
 
+rm -f .state/.orphans
 step "Destroying infrastructure/" tear_down infrastructure
 
 # The guard lists the state whose unit is gone, which may be in a store.

@@ -45,6 +45,11 @@ func ParseArgs(words []string) Args {
 	})
 }
 
+// With returns the arguments with others added, which lose to them. The command stays the first word.
+func (a Args) With(others Args) Args {
+	return Args{slices.Concat(others.Flags, a.Flags), slices.Concat(a.Words, others.Words)}
+}
+
 // Value returns the last value of the flag, or "".
 func (a Args) Value(name string) (value string) {
 	for _, flag := range a.Flags {

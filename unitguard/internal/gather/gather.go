@@ -56,13 +56,12 @@ func Start(unit, dir string, args []string) (*Hook, error) {
 	addedByGitFilter := own.On("destroy") && !engine.ParseArgs(parent.Args).On("destroy")
 	h.Facts.Run = rules.Run{
 		Unit: unit, Dir: dir, RealDir: realDir, WorkDir: workDir, Command: env["TG_CTX_COMMAND"],
-		OwnArgs: own, UserEnv: parent.Env, ManyUnits: parent.RunsMany(),
+		Args: own, OwnArgs: own, UserEnv: parent.Env, ManyUnits: parent.RunsMany(),
 		OrdersDestroy: addedByGitFilter || env[ReviewVariable] != "",
 	}
-	for _, variable := range engine.ArgsVariables(h.Facts.Command) {
-		h.Facts.Args.Flags = append(h.Facts.Args.Flags, env.Args(variable).Flags...)
+	for _, variable := range slices.Backward(engine.ArgsVariables(h.Facts.Command)) {
+		h.Facts.Args = h.Facts.Args.With(env.Args(variable))
 	}
-	h.Facts.Args.Flags = append(h.Facts.Args.Flags, own.Flags...)
 
 	if file := env["TF_CLI_CONFIG_FILE"]; parent.On("provider-cache") && file != parent.Env["TF_CLI_CONFIG_FILE"] {
 		text, _ := os.ReadFile(file) // one that is missing names no mirror

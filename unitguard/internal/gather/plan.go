@@ -67,6 +67,9 @@ func (h *Hook) generatedFiles() error {
 	h.Facts.Generated = map[string]string{}
 	for _, path := range h.cache.generated {
 		text, err := os.ReadFile(path)
+		if errors.Is(err, fs.ErrNotExist) { // its block is in a file that Terragrunt ignores
+			continue
+		}
 		if err != nil {
 			return err
 		}

@@ -15,7 +15,10 @@ var backendSecrets = []string{"access_key", "secret_key", "token", "sse_customer
 
 // Remember writes what later runs will need to know, once the command may go on.
 func (h *Hook) Remember() error {
-	err := errors.Join(engine.WriteJSON(filepath.Join(h.cache.root, ledgerFile), h.cache.now), dropRecord())
+	err := engine.WriteJSON(filepath.Join(h.cache.root, ledgerFile), h.cache.now)
+	if err == nil && h.Facts.Evaluates() { // not for an init, which a dependent may start beside a plan
+		err = dropRecord()
+	}
 	if err == nil && h.Facts.SavesPlan() {
 		err = h.writeRecord()
 	}

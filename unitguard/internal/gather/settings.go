@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -24,20 +23,18 @@ const (
 // extraArguments adds the flags that a hook is not shown.
 func (h *Hook) extraArguments() error {
 	f := &h.Facts
-	if !h.look.Partial && !h.look.PassesVariables {
-		return nil
+	matter := h.look.HasDependencies() || f.Command == "plan" || f.SavedPlan() != ""
+	if h.look.Partial || h.look.PassesVariables && matter || h.look.MayNamePlan && f.Command == "apply" {
+		return h.addExtraFlags()
 	}
-	if !h.look.HasDependencies() && f.Command != "plan" && f.SavedPlan() == "" {
-		return nil
-	}
-	return h.addExtraFlags()
+	return nil
 }
 
 func (h *Hook) addExtraFlags() error {
 	config, err := h.second.Config()
 	if err == nil {
 		args, _ := config.Extra(h.Facts.Command, h.look.ArgumentBlocks)
-		h.Facts.Args.Flags = slices.Concat(engine.ParseArgs(args).Flags, h.Facts.Args.Flags)
+		h.Facts.Args = h.Facts.Args.With(engine.ParseArgs(args))
 	}
 	return err
 }
@@ -56,10 +53,7 @@ func (h *Hook) settings() error {
 			return err
 		}
 	}
-	command := f.Command
-	if f.SavedPlan() != "" {
-		command = "plan"
-	}
+	command := h.plansAs()
 	extraArgs, extraEnv := config.Extra(command, h.look.ArgumentBlocks)
 	_, ownEnv := config.Extra(f.Command, nil)
 
@@ -96,6 +90,14 @@ func (h *Hook) settings() error {
 	h.setArgs(extraArguments, engine.ParseArgs(extraArgs), false)
 	h.setArgs("the command line", engine.ParseArgs(h.parent.Args), true)
 	return h.plannedFiles()
+}
+
+// plansAs is the command whose arguments set the variables.
+func (h *Hook) plansAs() string {
+	if h.Facts.SavedPlan() != "" {
+		return "plan"
+	}
+	return h.Facts.Command
 }
 
 func (h *Hook) userHidesInput() bool {

@@ -99,11 +99,12 @@ func (h *Hook) wiring() error {
 	f := &h.Facts
 	var contested []string
 	for name, settings := range f.Settings {
-		if slices.ContainsFunc(settings, func(s rules.Setting) bool { return s.Value != settings[0].Value }) {
+		recorded := f.SavedPlan() != "" && !f.Module.Variables[name].Ephemeral // it was judged for the plan
+		if !recorded && slices.ContainsFunc(settings, func(s rules.Setting) bool { return s.Value != settings[0].Value }) {
 			contested = append(contested, name)
 		}
 	}
-	if len(contested) == 0 || !h.look.HasDependencies() || f.SavedPlan() != "" {
+	if len(contested) == 0 || !h.look.HasDependencies() {
 		return nil
 	}
 	config, err := h.second.Config()
@@ -147,7 +148,7 @@ func shift(outputs terragrunt.Outputs) terragrunt.Outputs {
 }
 
 func (h *Hook) placesOf(config *terragrunt.Config) places {
-	return placesOf(config, h.Facts.Command, h.declares)
+	return placesOf(config, h.plansAs(), h.declares)
 }
 
 func (h *Hook) declares(variable string) bool {

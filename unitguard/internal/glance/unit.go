@@ -25,6 +25,8 @@ type Unit struct {
 	ArgumentBlocks []string
 	// PassesVariables means that one of them may set a variable, or save or reverse a plan.
 	PassesVariables bool
+	// MayNamePlan means that one of them may pass something that is no flag, such as a saved plan.
+	MayNamePlan bool
 	// ReadsStateDirectly means that Terragrunt reads outputs without writing to a dependency's cache.
 	ReadsStateDirectly bool
 	HasSource          bool
@@ -99,6 +101,10 @@ func (u *Unit) add(f *file) {
 			for _, extra := range blocks(block.Body, "extra_arguments") {
 				u.ArgumentBlocks = append(u.ArgumentBlocks, label(extra))
 				u.PassesVariables = u.PassesVariables || f.passesVariables(extra.Body)
+				u.MayNamePlan = u.MayNamePlan || mayHold(f.value(extra.Body, "arguments"), func(_, word cty.Value) bool {
+					start, _ := knownStart(word)
+					return !strings.HasPrefix(start, "-")
+				})
 			}
 		}
 	}
@@ -140,10 +146,7 @@ func (f *file) passesVariables(body *hclsyntax.Body) bool {
 		return true
 	}
 	mayStartWith := func(text cty.Value, prefixes ...string) bool {
-		start, known := asText(text)
-		if !known && text.Type() == cty.String && !text.IsNull() {
-			start = text.Range().StringPrefix()
-		}
+		start, known := knownStart(text)
 		start = strings.TrimLeft(start, "-")
 		return slices.ContainsFunc(prefixes, func(prefix string) bool {
 			return strings.HasPrefix(start, prefix) || !known && strings.HasPrefix(prefix, start)
@@ -154,6 +157,13 @@ func (f *file) passesVariables(body *hclsyntax.Body) bool {
 	}) || mayHold(f.value(body, "env_vars"), func(name, _ cty.Value) bool {
 		return mayStartWith(name, "TF_VAR_", "TF_CLI_ARGS")
 	})
+}
+
+func knownStart(text cty.Value) (start string, whole bool) {
+	if !text.IsKnown() && text.Type() == cty.String {
+		return text.Range().StringPrefix(), false
+	}
+	return asText(text)
 }
 
 // mayHold reports whether a collection is unknown, or has an element that matches.

@@ -50,10 +50,10 @@ type Run struct {
 
 // SavedPlan is the plan file that the command applies, or "".
 func (r Run) SavedPlan() string {
-	if r.Command != "apply" || len(r.OwnArgs.Words) < 2 {
+	if r.Command != "apply" || len(r.Args.Words) < 2 {
 		return ""
 	}
-	return r.OwnArgs.Words[len(r.OwnArgs.Words)-1]
+	return r.Args.Words[len(r.Args.Words)-1]
 }
 
 // SavesPlan reports whether the command writes a plan file.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -129,6 +130,7 @@ func (e *Evaluation) run(replay bool, args []string) (printed []byte, log string
 		env[replayVariable] = "true"
 	}
 	var stderr strings.Builder
+	args = slices.DeleteFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--tf-path=") })
 	cmd := exec.Command(e.Invocation.Program, append(args, "--tf-path="+self)...)
 	cmd.Dir, cmd.Env, cmd.Stderr = e.Invocation.Dir, env.List(), &stderr
 	if printed, err = cmd.Output(); err != nil {

@@ -42,7 +42,7 @@ func (e *Evaluation) FreshSource() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	args := append([]string{"init", "--working-dir", dir}, e.Invocation.UnitFlags()...)
+	args := append([]string{"init", "--working-dir", dir}, e.Invocation.Flags("source-map", "experiment", "no-cas")...)
 	if _, _, err := e.run(true, append(args, "--download-dir="+filepath.Join(dir, ".cache"))); err != nil {
 		return "", err
 	}
