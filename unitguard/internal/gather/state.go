@@ -1,14 +1,9 @@
 package gather
 
 import (
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io/fs"
-	"maps"
-	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -112,84 +107,4 @@ func (h *Hook) owners() error {
 		return err
 	}
 	return nil
-}
-
-func (h *Hook) project() (project rules.Project) {
-	// Outside a repository, or with no git, a mark is simply unknown.
-	git := func(args ...string) string {
-		cmd := exec.Command("git", args...)
-		cmd.Dir = filepath.Dir(h.stateRoot())
-		printed, err := cmd.Output()
-		if err != nil {
-			return ""
-		}
-		return strings.TrimSpace(string(printed))
-	}
-	marks := rules.Project{rules.ProjectName: h.engine.Env["UNITGUARD_PROJECT"]}
-	folder := git("rev-parse", "--show-prefix")
-	if git("rev-parse", "--is-shallow-repository") == "false" {
-		if commit := git("rev-list", "--first-parent", "--max-parents=0", "HEAD"); commit != "" {
-			marks[rules.FirstCommit] = commit + folder
-		}
-	}
-	if repository := repositoryName(git("config", "remote.origin.url")); repository != "" {
-		marks[rules.Origin] = repository + "/" + folder
-	}
-	for i, mark := range marks {
-		if mark != "" {
-			project[i] = fmt.Sprintf("%.6x", sha256.Sum256([]byte(mark)))
-		}
-	}
-	return project
-}
-
-// repositoryName is the same over ssh and https, and "" for a folder on this machine.
-func repositoryName(origin string) string {
-	_, path, _ := strings.Cut(origin, ":")
-	if parsed, err := url.Parse(origin); err == nil && strings.Contains(origin, "://") {
-		if path = parsed.Path; parsed.Host == "" {
-			return ""
-		}
-	}
-	return strings.ToLower(strings.TrimSuffix(strings.Trim(path, "/"), ".git"))
-}
-
-// orphans looks once in each run of Terragrunt, not once for each unit.
-func (h *Hook) orphans() error {
-	s, root := h.Facts.State, h.stateRoot()
-	if last, _ := os.ReadFile(filepath.Join(root, lastRunFile)); string(last) == h.parent.ID || !h.Facts.Evaluates() {
-		return nil
-	}
-	h.scanned = true
-	isOrphan := func(key string) bool { return key != s.Key && !mayDeclare(filepath.Dir(root), key) }
-	found := map[string]string{}
-	err := filepath.WalkDir(root, func(path string, _ fs.DirEntry, _ error) error {
-		dir := filepath.Dir(path)
-		key, name := strings.TrimPrefix(dir, root+"/"), filepath.Base(path)
-		if name != stateFile && name != markerFile || !isOrphan(key) {
-			return nil
-		}
-		deployed, err := deployedLocally(dir)
-		if store, _ := readMarker(dir); deployed {
-			found[key] = dir
-		} else if name == markerFile && !h.emptyInLastStore(dir) {
-			found[key] = store + "/" + key + "/" + stateFile
-		}
-		return err
-	})
-	if err == nil && s.Store != "" {
-		var entries map[string][]rules.Project
-		entries, err = h.register()
-		project := h.project()
-		for key, owners := range entries {
-			ours := slices.ContainsFunc(owners, func(owner rules.Project) bool { return !owner.DiffersFrom(project) })
-			if found[key] == "" && ours && isOrphan(key) && !h.emptyAt(h.backendAt(key+"/"+stateFile)) {
-				found[key] = s.Store + "/" + key + "/" + stateFile
-			}
-		}
-	}
-	for _, key := range slices.Sorted(maps.Keys(found)) {
-		s.Orphans = append(s.Orphans, rules.Orphan{Key: key, Where: found[key]})
-	}
-	return err
 }
