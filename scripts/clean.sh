@@ -3,7 +3,8 @@
 . scripts/lib.sh
 
 unsaved=$(find_generated -name errored.tfstate -print)
-[ -z "$unsaved" ] || fail "$unsaved" "That is the only copy of a unit's state, so nothing was removed. See docs/state.md."
+[ -z "$unsaved" ] ||
+  fail "$unsaved" "That is the only copy of a unit's state, so nothing was removed. See docs/state.md."
 
 rm -rf .tools .mirror
 find_generated \( -name .terragrunt-cache -o -name .terragrunt-stack -o -name .terraform \

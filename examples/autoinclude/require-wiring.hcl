@@ -6,7 +6,7 @@ terraform {
     commands = ["validate", "plan", "apply", "destroy", "refresh", "import"]
     execute = [
       "sh", "-c", "test -n \"$TF_VAR_wired_by_autoinclude\" || { echo \"$0\" >&2; exit 1; }",
-      "Terragrunt ignored autoinclude. Pass --experiment stack-dependencies, or export TG_EXPERIMENT=stack-dependencies.",
+      "Terragrunt ignored autoinclude. Pass --experiment stack-dependencies, or export it as TG_EXPERIMENT.",
     ]
   }
 }

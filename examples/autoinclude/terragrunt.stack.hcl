@@ -20,9 +20,11 @@ unit "bar" {
     dependency "foo" {
       config_path = unit.foo.path
 
-      mock_outputs                            = { output_val = -999999999 }
-      mock_outputs_allowed_terraform_commands = read_terragrunt_config(find_in_parent_folders("root.hcl")).locals.placeholder_commands
-      mock_outputs_merge_strategy_with_state  = "shallow"
+      mock_outputs = { output_val = -999999999 }
+      mock_outputs_allowed_terraform_commands = (
+        read_terragrunt_config(find_in_parent_folders("root.hcl")).locals.placeholder_commands
+      )
+      mock_outputs_merge_strategy_with_state = "shallow"
     }
 
     inputs = {
@@ -40,9 +42,11 @@ unit "second_bar" {
     dependency "bar" {
       config_path = unit.bar.path
 
-      mock_outputs                            = { output_val = -999999999 }
-      mock_outputs_allowed_terraform_commands = read_terragrunt_config(find_in_parent_folders("root.hcl")).locals.placeholder_commands
-      mock_outputs_merge_strategy_with_state  = "shallow"
+      mock_outputs = { output_val = -999999999 }
+      mock_outputs_allowed_terraform_commands = (
+        read_terragrunt_config(find_in_parent_folders("root.hcl")).locals.placeholder_commands
+      )
+      mock_outputs_merge_strategy_with_state = "shallow"
     }
 
     inputs = {

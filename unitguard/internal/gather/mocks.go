@@ -45,7 +45,9 @@ func Mocks(
 		} else if reached, failed, err = moved(second, of, fill(dependency, gaps, seen)...); err != nil {
 			return nil, err
 		}
-		if len(reached)+failed == 0 {
+		// Whatever an expression makes of a skipped dependency's outputs, it starts from the mocks.
+		skipped := dependency.Unread() && !dependency.Disabled() && !look.Partial
+		if len(reached)+failed == 0 && !skipped {
 			continue
 		}
 		mock := rules.Mock{Dependency: dependency.Name, Dir: dependency.Path}

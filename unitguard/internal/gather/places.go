@@ -44,6 +44,13 @@ func placesOf(config *terragrunt.Config, command string, declares func(variable 
 			add(path, name, engine.Variable{}.Canonical(value))
 		}
 	}
+	for _, hooks := range []map[string]terragrunt.Hook{config.Terraform.BeforeHooks, config.Terraform.AfterHooks} {
+		for name, hook := range hooks {
+			if slices.Contains(hook.Commands, command) && (hook.If == nil || *hook.If) {
+				add("hook "+name, "", strings.Join(hook.Execute, "\n"))
+			}
+		}
+	}
 	args, env := config.Extra(command, nil)
 	addArgs(extraArguments, engine.ParseArgs(args))
 	for name, value := range env {

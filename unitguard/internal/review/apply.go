@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 )
 
 // Apply applies the ready plans one by one, in the review's order, and stops at the first that fails.
@@ -55,6 +56,11 @@ func (r *Review) applyUnit(unit *Unit) error {
 		}
 	}
 	unit.Error = cmp.Or(r.explain(log), err.Error())
+	if refusal, refused := strings.CutPrefix(unit.Error, "unitguard: "); refused { // the engine did not start
+		unit.Status, unit.Error = Ready, ""
+		refusal, _, _ = strings.Cut(refusal, "\n")
+		return errors.New(refusal)
+	}
 	return fmt.Errorf("%s failed; plan again to pick up what is left. The full log is %s\n%s",
 		unit.Path, r.path(logFile), unit.Error)
 }

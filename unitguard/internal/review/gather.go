@@ -19,12 +19,8 @@ import (
 )
 
 // gather returns the facts about each unit of this round, in dependency order.
-func (r *Review) gather(units []component, outcomes []outcome, log string) (round []planned, err error) {
+func (r *Review) gather(units []component, results map[string]outcome, log string) (round []planned, err error) {
 	here := r.invocation().Dir
-	results, err := r.byPath(units, outcomes)
-	if err != nil {
-		return nil, err
-	}
 	unplanned := map[string]bool{}
 	for _, unit := range units {
 		result, ran := results[unit.Path]
@@ -70,6 +66,7 @@ func (r *Review) byPath(units []component, outcomes []outcome) (map[string]outco
 			path = "."
 		}
 		switch {
+		case !found(path) && result.Result == excluded:
 		case !found(path):
 			return nil, fmt.Errorf("%s is not a unit below the current folder; plan from a folder that holds it", path)
 		case len(r.Units) == 0 || slices.Contains(r.With(Waiting), path):
@@ -77,19 +74,6 @@ func (r *Review) byPath(units []component, outcomes []outcome) (map[string]outco
 		}
 	}
 	return results, nil
-}
-
-// upstreamOf reads a dependency on a stack as one on each of its units.
-func upstreamOf(unit component, units []component) (paths []string) {
-	for _, path := range unit.Dependencies {
-		paths = append(paths, path)
-		for _, other := range units {
-			if strings.HasPrefix(other.Path, filepath.Join(path, ".terragrunt-stack")+"/") {
-				paths = append(paths, other.Path)
-			}
-		}
-	}
-	return paths
 }
 
 // mentions finds the error of a unit that Terragrunt could not parse, which its report leaves out.
@@ -144,20 +128,24 @@ func (r *Review) mayHideMock(look glance.Unit, unplanned map[string]bool) bool {
 	}))
 }
 
-func (r *Review) mocked(path string, look glance.Unit, plan *tfjson.Plan) (outputs []string, err error) {
+func (r *Review) evaluation(path string, look glance.Unit) *terragrunt.Evaluation {
 	invocation := r.invocation()
 	program := cmp.Or(invocation.Setting("tf-path"), look.Engine)
 	if _, err := exec.LookPath("tofu"); program == "" && err != nil { // Terragrunt's own default
 		program = "terraform"
 	}
-	second := &terragrunt.Evaluation{
+	return &terragrunt.Evaluation{
 		Invocation: invocation, Dir: filepath.Join(invocation.Dir, path), Engine: cmp.Or(program, "tofu"),
 	}
+}
+
+func (r *Review) mocked(path string, look glance.Unit, plan *tfjson.Plan) (outputs []string, err error) {
+	second := r.evaluation(path, look)
 	mocks, err := gather.Mocks(second, look, "plan", func(name string) bool {
 		return plan.Config == nil || plan.Config.RootModule.Variables[name] != nil
 	})
 	for _, mock := range mocks {
-		upstream, _ := filepath.Rel(invocation.Dir, mock.Dir) // both are absolute
+		upstream, _ := filepath.Rel(second.Invocation.Dir, mock.Dir) // both are absolute
 		for _, output := range mock.Outputs {
 			outputs = append(outputs, upstream+"."+output)
 		}

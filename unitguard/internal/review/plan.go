@@ -2,7 +2,6 @@ package review
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,14 +13,10 @@ import (
 	"unitguard/internal/engine"
 )
 
-// component is one entry of `terragrunt find`.
-type component struct {
-	Type, Path   string
-	Dependencies []string
-}
-
 // outcome is one entry of Terragrunt's run report.
 type outcome struct{ Name, Result, Cause string }
+
+const noUnit = "there is no unit to plan: check the current folder, and any filter"
 
 // Plan plans the units that wait, or all of them in a new review, and saves the result.
 func (r *Review) Plan() (err error) {
@@ -53,14 +48,22 @@ func (r *Review) Plan() (err error) {
 	}
 	r.HasStacks = r.HasStacks || slices.ContainsFunc(components, isStack)
 
-	round, err := r.gather(slices.DeleteFunc(components, isStack), outcomes, log)
+	units := slices.DeleteFunc(components, isStack)
+	results, err := r.byPath(units, outcomes)
+	if err != nil {
+		return err
+	}
+	r.Warnings = r.leaveOut(units, results)
+	if len(results) == 0 {
+		return errors.New(strings.Join(append([]string{noUnit}, r.Warnings...), "\n"))
+	}
+	round, err := r.gather(r.withHiddenEdges(units, results), results, log)
 	if err != nil {
 		return err
 	}
 	if err := r.record(round); err != nil {
 		return err
 	}
-	r.Warnings = nil
 	for _, match := range warning.FindAllStringSubmatch(log, -1) {
 		r.Warnings = append(r.Warnings, r.redact(match[1]))
 	}
@@ -78,15 +81,6 @@ func (r *Review) filters() (flags []string) {
 		flags = append(flags, "--filter={./"+path+"}")
 	}
 	return flags
-}
-
-func (r *Review) find() (components []component, err error) {
-	printed, err := r.ask(slices.Concat([]string{"find", "--dag", "--dependencies", "--json"},
-		r.invocation().Flags("feature", "experiment", "experiment-mode", "filters-file", "no-filters-file"))...)
-	if err == nil {
-		err = json.Unmarshal(printed, &components)
-	}
-	return components, err
 }
 
 func (r *Review) planAll() (outcomes []outcome, log string, err error) {
@@ -118,14 +112,13 @@ func (r *Review) planAll() (outcomes []outcome, log string, err error) {
 	if err := engine.ReadJSON(report, &outcomes); err != nil {
 		return nil, "", err
 	}
-	outcomes = slices.DeleteFunc(outcomes, func(o outcome) bool { return o.Result == "excluded" })
 	switch {
 	case len(outcomes) > 0:
 		return outcomes, log, nil
 	case err != nil:
 		return nil, "", fmt.Errorf("terragrunt could not plan: %s", cmp.Or(r.explain(log), err.Error()))
 	}
-	return nil, "", errors.New("there is no unit to plan: check the current folder, and any filter")
+	return nil, "", errors.New(noUnit)
 }
 
 // record puts a round's results in place of what the review said of those units before.

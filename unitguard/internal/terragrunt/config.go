@@ -18,6 +18,8 @@ type Config struct {
 	Terraform struct {
 		Source         string
 		ExtraArguments map[string]ExtraArguments `json:"extra_arguments"`
+		BeforeHooks    map[string]Hook           `json:"before_hook"`
+		AfterHooks     map[string]Hook           `json:"after_hook"`
 	}
 	// Dependencies includes those of the files that the unit's locals read.
 	Dependencies []Dependency `json:"-"`
@@ -28,6 +30,12 @@ type Generate struct {
 	Path, Contents string
 	IfExists       string `json:"if_exists"`
 	Disable        bool
+}
+
+// Hook is one before_hook or after_hook block.
+type Hook struct {
+	Commands, Execute []string
+	If                *bool
 }
 
 // ExtraArguments is one extra_arguments block.
@@ -114,14 +122,15 @@ func (c *Config) Extra(command string, order []string) (args []string, env map[s
 }
 
 // Unread reports whether Terragrunt takes the mocks without looking at the dependency's state.
-func (d Dependency) Unread() bool { return d.disabled() || d.Skip != nil && *d.Skip }
+func (d Dependency) Unread() bool { return d.Disabled() || d.Skip != nil && *d.Skip }
 
-func (d Dependency) disabled() bool { return d.Enabled != nil && !*d.Enabled }
+// Disabled reports whether the block has enabled = false.
+func (d Dependency) Disabled() bool { return d.Enabled != nil && !*d.Enabled }
 
 // Mocked returns the mocks that Terragrunt gives the command, when the dependency has these outputs.
 func (d Dependency) Mocked(command string, outputs Outputs) Outputs {
 	switch {
-	case !d.disabled() && len(d.MocksOnlyIn) > 0 && !slices.Contains(d.MocksOnlyIn, command):
+	case !d.Disabled() && len(d.MocksOnlyIn) > 0 && !slices.Contains(d.MocksOnlyIn, command):
 		return nil
 	case d.Unread() || len(outputs) == 0:
 		return d.Mocks
