@@ -48,8 +48,7 @@ func (d draw) value(depth int) (any, string) {
 	return map[string]any{d.text(): element}, fmt.Sprintf("map(%s)", elementType)
 }
 
-// What the engine cannot read at all, it may refuse itself during init.
-var refusedInput = regexp.MustCompile(`(?:unitguard: .*: input |on <value for var\.)(v\d+)`)
+var refusedInput = regexp.MustCompile(`unitguard: .*: input (v\d+) would not arrive`)
 
 // roundtrip passes seeded values from the project's cluster to its app. Each must arrive
 // whole or be refused by name, and none may be refused that the engine would have read rightly.

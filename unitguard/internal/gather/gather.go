@@ -78,7 +78,7 @@ func (h *Hook) Rest() error {
 	steps := []func() error{h.module, h.backend, h.state}
 	switch {
 	case h.Facts.Command == "init":
-		steps = []func() error{h.state}
+		steps = []func() error{h.module, h.sentInputs, h.state}
 	case h.Facts.Evaluates():
 		steps = []func() error{
 			h.module, h.backend, h.erroredState, h.droppedUnit, h.extraArguments, h.savedPlan,

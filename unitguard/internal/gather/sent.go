@@ -17,7 +17,9 @@ func (h *Hook) sentInputs() error {
 	for name, variable := range f.Module.Variables {
 		text, isSet := h.engine.Env["TF_VAR_"+name]
 		_, parses := variable.Parse(text)
-		if !isSet || !variable.ReadsExpression() || parses && !variable.TakesAnything() && !rules.Fragile(text) {
+		// init minds only what it cannot read, and may come before a teardown.
+		mayChange := f.Evaluates() && variable.ReadsExpression() && (variable.TakesAnything() || rules.Fragile(text))
+		if !isSet || parses && !mayChange {
 			continue
 		}
 		config, err := h.second.Config()
@@ -30,6 +32,11 @@ func (h *Hook) sentInputs() error {
 				return errors.New("input " + name + " could not be read")
 			}
 			f.Sent[name] = sent
+		}
+	}
+	if len(f.Sent) > 0 && f.Settings == nil {
+		if err := h.settings(); err != nil {
+			return err
 		}
 	}
 	for _, outputs := range h.second.AllOutputs() {
