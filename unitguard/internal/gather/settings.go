@@ -190,8 +190,11 @@ func (h *Hook) plannedFiles() error {
 }
 
 func (h *Hook) setText(source, name, text string, typed bool) {
-	value, _ := h.Facts.Module.Variables[name].Parse(text)
+	value, readable := h.Facts.Module.Variables[name].Parse(text)
 	h.set(source, name, value, typed)
+	if settings := h.Facts.Settings[name]; !readable { // only a declared type can reject a text
+		settings[len(settings)-1].Arrived = ""
+	}
 }
 
 func (h *Hook) set(source, name string, value cty.Value, typed bool) {

@@ -89,7 +89,8 @@ func (p Place) String() string {
 // Setting is one value for a variable.
 type Setting struct {
 	Place
-	// Value is canonical JSON. Arrived is the same before any conversion to the declared type.
+	// Value is canonical JSON. Arrived is the same before any conversion to the declared type,
+	// or "" if the engine cannot read it.
 	Value, Arrived string
 	// Typed means that the user gave it for this one command.
 	Typed bool

@@ -18,6 +18,7 @@ func TestGarbledInput(t *testing.T) {
 	anything, texts := cty.DynamicPseudoType, cty.List(cty.String)
 	check(t, asIs,
 		row{"a string becomes a number", passes("007", "007", "7", anything), "input host would not arrive"},
+		row{"it is no expression", passes("a b", "a b", "", anything), "input host would not arrive"},
 		row{"a number stays one", passes("007", 7.0, "7", anything), ""},
 		row{"encoded on purpose", passes("007", `"007"`, `"007"`, anything), ""},
 		row{"a mark is dropped", passes("$${x}", []any{"a $${x}"}, `["a ${x}"]`, texts), "input host would not arrive"},
