@@ -41,6 +41,7 @@ locals {
   mirrored = distinct([
     for path in fileset("/", local.mirror == "" ? "none" : "${replace(local.mirror_dir, "/[{}*[]/", "?")}/*/*/*/**") :
     regex("^[^/]+/[^/]+/[^/]+", trimprefix("/${path}", "${abspath(local.mirror_dir)}/"))
+    if startswith("/${path}", "${abspath(local.mirror_dir)}/")
   ])
 
   applies_saved_plan = anytrue([for index, arg in get_terraform_cli_args() : index > 0 && !startswith(arg, "-")])
@@ -49,6 +50,7 @@ locals {
 # tobool() is how HCL raises an error.
 remote_state {
   backend = (
+    can(regex("[#?%]", local.root)) ? tobool("Terragrunt cannot work under a path with # ? or % in it: move it") :
     local.shared_url == "" ? "local" :
     local.s3 != null ? "s3" : tobool("SHARED_STATE_URL must look like https://HOST/BUCKET[/PREFIX]")
   )
