@@ -3,6 +3,7 @@ package gather
 import (
 	"encoding/json"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -79,7 +80,7 @@ func fill(dependency terragrunt.Dependency, gaps terragrunt.Outputs, seen bool) 
 	return changes
 }
 
-// holding returns the places that have one of the mocks' strings or numbers in them.
+// holding returns the places that have one of the mocks' strings or numbers in them, as a whole word.
 func holding(all places, mocks any) places {
 	found := places{}
 	for _, leaf := range terragrunt.Leaves(mocks) {
@@ -87,8 +88,9 @@ func holding(all places, mocks any) places {
 			continue
 		}
 		text, _ := json.Marshal(leaf) // it came from JSON
+		word := regexp.MustCompile(`(^|[^\pL\pN])` + regexp.QuoteMeta(strings.Trim(string(text), `"`)) + `($|[^\pL\pN])`)
 		for place, value := range all {
-			if strings.Contains(value, strings.Trim(string(text), `"`)) {
+			if word.MatchString(value) {
 				found[place] = value
 			}
 		}
