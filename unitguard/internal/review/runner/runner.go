@@ -47,8 +47,10 @@ func CheckUsage(ctx context.Context, args, since []string, isTeardown bool) erro
 			return err
 		}
 	}
-	_, err = invocation.Filters()
-	return err
+	if _, err := invocation.Filters(); err != nil {
+		return err
+	}
+	return invocation.CheckFlags(ctx)
 }
 
 // CheckFolder refuses a review that was planned in another folder than the current one.

@@ -54,6 +54,9 @@ func fakeTerragrunt(args []string) error {
 		fmt.Println(cmp.Or(os.Getenv("HELP"), "--no-filters-file"))
 		return nil
 	}
+	if args[len(args)-1] == "version" {
+		return nil
+	}
 	dir, _ := os.Getwd()
 	invocation := terragrunt.Invocation{Args: args, Env: terragrunt.EnvOf(os.Environ()), Dir: dir}
 	e := estate.New(context.Background(), invocation)
