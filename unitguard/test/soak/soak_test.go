@@ -15,8 +15,29 @@ import (
 	"unitguard/test/sandbox"
 )
 
-// usualSeeds are the ones that every run of the tests takes. Between them they have each kind of change.
-var usualSeeds = []int{1, 2, 3, 4}
+// usualSeeds are the ones that every run of the tests takes.
+var usualSeeds = []int{10, 15, 16, 26, 34, 108}
+
+// events are what can happen between an approval and the end of its apply.
+var events = []string{"", "", "by hand", "fail", "kill", "edit", "other folder"}
+
+func TestTheUsualSeedsHaveEachKindOfChangeAndEvent(t *testing.T) {
+	var drawn []string
+	for _, seed := range usualSeeds {
+		e := drawEstate(seed)
+		drawn = append(drawn, e.drawPullRequest().summary...)
+		drawn = append(drawn, pick(e, events...))
+	}
+	kinds := slices.Clone(events)
+	for _, change := range changes {
+		kinds = append(kinds, change.name)
+	}
+	for _, kind := range kinds {
+		if !slices.ContainsFunc(drawn, func(text string) bool { return strings.HasPrefix(text, kind) }) {
+			t.Errorf("none of the usual seeds has %q", kind)
+		}
+	}
+}
 
 // TestPullRequests takes COUNT seeds, from SEED on, if either is set. KEEP=1 keeps the files of one that fails.
 func TestPullRequests(t *testing.T) {
@@ -68,7 +89,7 @@ func (t *trial) play() {
 	t.deploy()
 	before := t.objects()
 	pr := t.drawPullRequest()
-	event := pick(t.estate, "", "", "by hand", "fail", "kill", "edit", "other folder")
+	event := pick(t.estate, events...)
 	t.Logf("%+v\n%s\nOn the way: %q", t.shape, strings.Join(pr.summary, "\n"), event)
 	t.commit("change")
 	for from, to := range pr.renamed {
