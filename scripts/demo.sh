@@ -16,6 +16,7 @@ echo
 row stack foo bar provider
 for folder in infrastructure/*; do
   [ -d "$folder" ] && [ ! -L "$folder" ] || continue
+  [ -d "$folder/foo" ] && [ -d "$folder/bar" ] || fail "$folder is applied, but has no foo and bar to compare."
   foo=$(ask "$folder/foo" output -raw output_val)
   bar=$(ask "$folder/bar" output -raw output_val)
   provider=$(ask "$folder/bar" state show -no-color clusterconn_testme.bar | sed -n 's/.*input_val *= //p')

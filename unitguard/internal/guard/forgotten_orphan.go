@@ -10,7 +10,7 @@ import (
 var forgottenOrphan = Rule{
 	Name: "forgotten_orphan", Severity: Warns, Commands: []string{"plan", "apply", "destroy"},
 	Reason: "A local state is still deployed, but its unit was renamed or deleted, so nothing will ever destroy it.",
-	Remedy: "Move the state to the unit's new path, or put the unit back and destroy it.",
+	Remedy: "Move the state to the unit's new path, or delete it if a copy is there. Or put the unit back and destroy it.",
 	Check:  checkOrphans,
 }
 
@@ -29,8 +29,8 @@ func checkOrphans(run *Run) (findings []Finding, err error) {
 		last++
 	}
 	for _, orphan := range states.Orphans(states.Keys[first : last+1]) {
-		remedy := "If it was renamed, move " + states.Path(orphan.Key) + " to the new path. " +
-			"If not, put the unit back and destroy it."
+		remedy := "If it was renamed, move " + states.Path(orphan.Key) + " to the new path, " +
+			"or delete it if you have copied it there. If not, put the unit back and destroy it."
 		findings = append(findings, found(remedy, "%s is still deployed, but no unit has that path", orphan.Key)...)
 	}
 	return findings, nil

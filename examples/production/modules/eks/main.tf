@@ -36,20 +36,27 @@ resource "aws_eks_node_group" "this" {
   }
 }
 
-resource "aws_eks_access_entry" "reader" {
-  for_each = var.reader_role_arns
+locals {
+  # Helm keeps each release in a Secret, which the plain view policy does not show.
+  access = merge(
+    { for arn in var.reader_role_arns : arn => "AmazonEKSAdminViewPolicy" },
+    { for arn in var.admin_role_arns : arn => "AmazonEKSClusterAdminPolicy" },
+  )
+}
+
+resource "aws_eks_access_entry" "this" {
+  for_each = local.access
 
   cluster_name  = aws_eks_cluster.this.name
   principal_arn = each.key
 }
 
-# Helm keeps each release in a Secret, which the plain view policy does not show.
-resource "aws_eks_access_policy_association" "reader" {
-  for_each = aws_eks_access_entry.reader
+resource "aws_eks_access_policy_association" "this" {
+  for_each = aws_eks_access_entry.this
 
   cluster_name  = each.value.cluster_name
   principal_arn = each.value.principal_arn
-  policy_arn    = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSAdminViewPolicy"
+  policy_arn    = "arn:aws:eks::aws:cluster-access-policy/${local.access[each.key]}"
 
   access_scope {
     type = "cluster"

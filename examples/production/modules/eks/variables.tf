@@ -55,3 +55,10 @@ variable "reader_role_arns" {
   nullable    = false
   default     = []
 }
+
+variable "admin_role_arns" {
+  description = "The roles that administer the cluster. Leave out the one that creates it, which does so already."
+  type        = set(string)
+  nullable    = false
+  default     = []
+}

@@ -10,6 +10,7 @@ inputs = {
   kubernetes_version = "1.35"
   node_count         = 2
 
-  # Name the role that plans pull requests here, so that it can read the Helm releases.
+  # With a pipeline, name the role that plans and the role that applies.
   reader_role_arns = []
+  admin_role_arns  = []
 }

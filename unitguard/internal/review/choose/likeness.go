@@ -37,7 +37,7 @@ func (s *holderSearch) inheritance(r removal, other candidate) string {
 		return fmt.Sprintf("%s was removed. %s uses its state, so nothing is destroyed.", r.Path, other.Path)
 	case isSame, overlap.Weakest == state.Proven, isRenamed:
 		return fmt.Sprintf("%s was removed. %s holds all of its objects, so nothing is destroyed. "+
-			"If its old state, in %s, is a copy, delete that once this change is applied.",
+			"If its old state, in %s, is a copy, delete that once this change is merged and applied.",
 			r.Path, other.Path, r.held.Location.Name(s.choice.checkout.Here.Dir))
 	}
 	return ""
