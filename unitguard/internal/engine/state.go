@@ -39,6 +39,15 @@ func (b Backend) LocalPath() string {
 	return cmp.Or(path, "terraform.tfstate")
 }
 
+// LocalPathIn is LocalPath for any workspace.
+func (b Backend) LocalPathIn(workspace string) string {
+	if b.Type != "local" || workspace == "default" {
+		return b.LocalPath()
+	}
+	dir, _ := b.Config["workspace_dir"].(string)
+	return filepath.Join(cmp.Or(dir, "terraform.tfstate.d"), workspace, "terraform.tfstate")
+}
+
 // Version tells one snapshot of a state from any other. It is zero for a state that was never written.
 type Version struct {
 	Lineage string

@@ -11,6 +11,10 @@ func TestMovedUnit(t *testing.T) {
 		return all(remove(old), backend("local", "ROOT/"+strings.ReplaceAll(pattern, "*", "app")),
 			file(strings.ReplaceAll(pattern, "*", "old"), deployedState))
 	}
+	inBlue := func(unit string) change { return file(".state/live/"+unit+"/blue/terraform.tfstate", deployedState) }
+	blue := all(remove(old), inBlue("old"), sets("TF_WORKSPACE", "blue"), file(download+".terraform/terraform.tfstate",
+		`{"backend": {"type": "local",
+			"config": {"path": "ROOT/.state/live/app/terraform.tfstate", "workspace_dir": "ROOT/.state/live/app"}}}`))
 	quiet := exported("UNITGUARD_REVIEW", "since") // no warning of the orphan
 	check(t, movedUnit, all(quiet, file(old, deployedState)),
 		row{"renamed", asIs, refusal},
@@ -22,6 +26,8 @@ func TestMovedUnit(t *testing.T) {
 		row{"unrelated", file(old, strings.ReplaceAll(deployedState, "helm_release", "aws_vpc")), ""},
 		row{"a second unit of one module", file("live/old/terragrunt.hcl", ""), ""},
 		row{"the state was copied", file(".state/live/app/terraform.tfstate", deployedState), ""},
+		row{"renamed, in a workspace", blue, refusal},
+		row{"deployed in its workspace, beside a removed unit", all(blue, inBlue("app")), ""},
 		row{"the move itself", typed("state push old"), ""},
 		row{"another unit's workspace", all(remove(old), backend("local", "ROOT/states/live/app.tfstate"),
 			file("states/live/net/prod/terraform.tfstate", deployedState)), ""},

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -64,18 +63,9 @@ func LocationOf(backend engine.Backend, workDir, workspace string) Location {
 			location.settings[name] = text
 		}
 	}
-	path := backend.LocalPath()
-	if path == "" {
-		return location
+	if path := backend.LocalPathIn(workspace); path != "" {
+		location.File = physical(unitconfig.Abs(workDir, path))
 	}
-	if workspace != defaultWorkspace {
-		path = filepath.Join(
-			cmp.Or(location.settings["workspace_dir"], "terraform.tfstate.d"),
-			workspace,
-			"terraform.tfstate",
-		)
-	}
-	location.File = physical(unitconfig.Abs(workDir, path))
 	return location
 }
 

@@ -11,7 +11,7 @@ import (
 	"unitguard/internal/unitconfig"
 )
 
-// LocalStates lists the local states whose paths differ from the unit's own only in the unit's folder.
+// LocalStates lists the local states whose paths differ from the unit's own, in its workspace, only in its folder.
 // It is empty for any other backend, and for a path that does not repeat that folder.
 type LocalStates struct {
 	// Keys is sorted. Each leads from base to a unit's folder, and Own is among them.
@@ -32,7 +32,7 @@ type Orphan struct {
 // LocalStates works the pattern out from the backend's path, so it needs no setting.
 func (r *Run) LocalStates() (LocalStates, error) {
 	backend, err := r.Backend()
-	path := backend.LocalPath()
+	path := backend.LocalPathIn(r.Engine.Workspace())
 	if err != nil || !filepath.IsAbs(path) {
 		return LocalStates{}, err
 	}

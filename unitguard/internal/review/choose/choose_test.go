@@ -216,6 +216,15 @@ func TestARemovedUnitIsDestroyedOnlyWithProof(t *testing.T) {
 			[]string{"refuses old: new looks like old in a new folder, and is deployed too"},
 		},
 		row{
+			"a new unit of the same module has one of its objects",
+			all(
+				renameOld,
+				holds("live/old", "old", "i-0123456789abcdef0", "b"),
+				holds("live/new", "new", "i-0123456789abcdef0", "c"),
+			),
+			[]string{"refuses old: old is not destroyed, because new holds r.a too", "delete the old state instead"},
+		},
+		row{
 			"beside another unit that is renamed",
 			all(
 				files(fixture.Files{"live/kept": unit}),

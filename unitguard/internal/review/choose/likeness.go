@@ -28,9 +28,10 @@ func (s *holderSearch) inheritance(r removal, other candidate) string {
 	own, _ := r.held.Contents() // it is deployed
 	theirs, _ := other.held.Contents()
 	overlap := own.Overlap(theirs)
-	// A copy that has been applied since has other objects at some of the same addresses.
-	isCopy := overlap.Weakest >= state.Identical || own.HasAddressesIn(theirs) &&
-		(overlap.Surest == state.Proven || own.Lineage != "" && own.Lineage == theirs.Lineage)
+	// A copy that has been applied since has other objects at the same addresses. Only its lineage tells it from a second
+	// unit of the same module.
+	isCopy := overlap.Weakest >= state.Identical ||
+		own.HasAddressesIn(theirs) && own.Lineage != "" && own.Lineage == theirs.Lineage
 	isRenamed := isCopy && !isWaived(r, other) && !existedAtBase(other, r)
 	switch isSame := state.Same(r.held.State, other.held.State); {
 	case isSame && r.held.Location.Same(other.held.Location):
