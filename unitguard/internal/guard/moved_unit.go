@@ -30,7 +30,7 @@ func checkMoved(run *Run) ([]Finding, error) {
 		case orphan.Status() == state.Unknown:
 			return found(move+". If that unit was destroyed, delete the file instead.",
 				"this unit has no state, and may be %s in a new folder, whose state cannot be read", orphan.Key), nil
-		case declaresHalf(module.Addresses, orphan.Deployed()):
+		case declaresHalf(module.Addresses, orphan.Deployed()) && !states.HasHeir(orphan):
 			return found(move+".", "this unit looks like %s in a new folder, and its state has stayed behind, "+
 				"so it would be deployed a second time", orphan.Key), nil
 		}

@@ -15,6 +15,9 @@ func TestMovedUnit(t *testing.T) {
 	blue := all(remove(old), inBlue("old"), sets("TF_WORKSPACE", "blue"), file(download+".terraform/terraform.tfstate",
 		`{"backend": {"type": "local",
 			"config": {"path": "ROOT/.state/live/app/terraform.tfstate", "workspace_dir": "ROOT/.state/live/app"}}}`))
+	copiedFor := func(name string) change {
+		return all(file(".state/live/other/terraform.tfstate", deployedState), file(name, ""))
+	}
 	quiet := exported("UNITGUARD_REVIEW", "since") // no warning of the orphan
 	check(t, movedUnit, all(quiet, file(old, deployedState)),
 		row{"renamed", asIs, refusal},
@@ -26,6 +29,10 @@ func TestMovedUnit(t *testing.T) {
 		row{"unrelated", file(old, strings.ReplaceAll(deployedState, "helm_release", "aws_vpc")), ""},
 		row{"a second unit of one module", file("live/old/terragrunt.hcl", ""), ""},
 		row{"the state was copied", file(".state/live/app/terraform.tfstate", deployedState), ""},
+		row{"the state was copied for another unit", copiedFor("live/other/terragrunt.hcl"), ""},
+		row{"the state was copied for no unit", copiedFor("live/README.md"), refusal},
+		row{"another unit has equal objects", all(copiedFor("live/other/terragrunt.hcl"),
+			file(old, `{"lineage": "old", `+deployedState[1:])), refusal},
 		row{"renamed, in a workspace", blue, refusal},
 		row{"deployed in its workspace, beside a removed unit", all(blue, inBlue("app")), ""},
 		row{"the move itself", typed("state push old"), ""},

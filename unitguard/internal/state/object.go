@@ -199,8 +199,14 @@ func (c Contents) Overlap(other Contents) (overlap Overlap) {
 	return overlap
 }
 
-// HasAddressesIn reports whether the other state has an object, the same or not, at each address of this one.
-func (c Contents) HasAddressesIn(other Contents) bool {
+// IsCopiedIn reports whether the other state has started as a copy of this one. A copy that has been applied since has
+// other objects at the same addresses, and only its lineage tells it from a second unit of the same module.
+func (c Contents) IsCopiedIn(other Contents) bool {
+	return c.Overlap(other).Weakest >= Identical ||
+		c.Lineage != "" && c.Lineage == other.Lineage && c.hasAddressesIn(other)
+}
+
+func (c Contents) hasAddressesIn(other Contents) bool {
 	addresses := map[string]bool{}
 	for _, object := range other.Objects {
 		addresses[object.Address] = true

@@ -199,7 +199,7 @@ func TestObjectsOfOneLineageOrWithNoId(t *testing.T) {
 		fixture.Equal(t, name, c.ours.likeness(c.theirs, c.sameLineage), c.want)
 	}
 	one, none := holding(t, "", `'id': 'a'`).contents, Contents{}
-	fixture.Equal(t, "one address is enough", one.HasAddressesIn(*one), true)
-	fixture.Equal(t, "none is not", none.HasAddressesIn(*one), false)
+	fixture.Equal(t, "one address is enough", one.hasAddressesIn(*one), true)
+	fixture.Equal(t, "none is not", none.hasAddressesIn(*one), false)
 	fixture.Equal(t, "what matches nothing is not named", len(one.Overlap(none).Addresses), 0)
 }

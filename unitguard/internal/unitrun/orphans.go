@@ -91,6 +91,16 @@ func (s LocalStates) Orphans(keys []string) (orphans []Orphan) {
 	return orphans
 }
 
+// HasHeir reports whether a unit has a copy of the orphan's state, as it does after a rename. Equal objects are not
+// enough, since another environment may have those.
+func (s LocalStates) HasHeir(orphan Orphan) bool {
+	old, _ := orphan.Contents() // one that cannot be read is copied nowhere
+	return slices.ContainsFunc(s.Keys, func(key string) bool {
+		theirs, _ := state.InFile(s.Path(key)).Contents()
+		return old.Lineage == theirs.Lineage && old.IsCopiedIn(theirs) && s.HasUnit(key)
+	})
+}
+
 // mayDeclare also holds for a path below a unit, which is where some keep its other workspaces.
 func (s LocalStates) mayDeclare(dir, path string) bool {
 	isUnit := dir != s.base && s.context.ConfigFile(dir) != ""

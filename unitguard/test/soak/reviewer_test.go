@@ -106,9 +106,7 @@ func (r *reviewer) applyAll(dir string) {
 	for range 12 {
 		status, printed := r.apply(dir)
 		if status == 0 {
-			if !strings.Contains(printed, "All is applied.") {
-				r.Fatal("the apply has left something behind")
-			}
+			r.checkEnd(printed)
 			return
 		}
 		r.checkDestroyed()
@@ -131,6 +129,19 @@ func (r *reviewer) applyAll(dir string) {
 		r.approve()
 	}
 	r.Fatal("the review never ends")
+}
+
+// checkEnd lets an apply leave an excluded unit behind, as plain Terragrunt does, if it names that unit.
+func (r *reviewer) checkEnd(printed string) {
+	_, behind, _ := strings.Cut(printed, "others are left behind:\n")
+	if behind == "" && !strings.Contains(printed, "All is applied.") {
+		r.Fatal("the apply has not said how it ended")
+	}
+	for line := range strings.Lines(behind) {
+		if len(r.all(func(u *unit) bool { return u.isExcluded && strings.Contains(line, u.folder) })) == 0 {
+			r.Fatal("the apply has left something behind")
+		}
+	}
 }
 
 // apply kills the program if an engine reaches a fault of that kind, and returns once all that it started has ended.

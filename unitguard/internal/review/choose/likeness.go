@@ -27,16 +27,11 @@ func overrule(path string) string {
 func (s *holderSearch) inheritance(r removal, other candidate) string {
 	own, _ := r.held.Contents() // it is deployed
 	theirs, _ := other.held.Contents()
-	overlap := own.Overlap(theirs)
-	// A copy that has been applied since has other objects at the same addresses. Only its lineage tells it from a second
-	// unit of the same module.
-	isCopy := overlap.Weakest >= state.Identical ||
-		own.HasAddressesIn(theirs) && own.Lineage != "" && own.Lineage == theirs.Lineage
-	isRenamed := isCopy && !isWaived(r, other) && !existedAtBase(other, r)
+	isRenamed := own.IsCopiedIn(theirs) && !isWaived(r, other) && !existedAtBase(other, r)
 	switch isSame := state.Same(r.held.State, other.held.State); {
 	case isSame && r.held.Location.Same(other.held.Location):
 		return fmt.Sprintf("%s was removed. %s uses its state, so nothing is destroyed.", r.Path, other.Path)
-	case isSame, overlap.Weakest == state.Proven, isRenamed:
+	case isSame, own.Overlap(theirs).Weakest == state.Proven, isRenamed:
 		return fmt.Sprintf("%s was removed. %s holds all of its objects, so nothing is destroyed. "+
 			"If its old state, in %s, is a copy, delete that once this change is merged and applied.",
 			r.Path, other.Path, r.held.Location.Name(s.choice.checkout.Here.Dir))

@@ -80,17 +80,17 @@ func (s style) scope(r *folder.Review) string {
 	if r.Since == "" || r.Error != "" {
 		return ""
 	}
-	chosen, others := "These units follow from", fmt.Sprintf("%d units were not planned", len(r.Unplanned))
+	chosen, others := "These units follow from", fmt.Sprintf(" %d units were not planned.", len(r.Unplanned))
 	if len(r.Units) == 0 {
 		chosen = "No unit is touched by"
 	}
 	switch len(r.Unplanned) {
 	case 0:
-		others = "No unit was left out"
+		others = ""
 	case 1:
-		others = "1 unit was not planned"
+		others = " 1 unit was not planned."
 	}
-	return fmt.Sprintf("%s the changes since %s. %s.", chosen, s.name(r.Since), others)
+	return fmt.Sprintf("%s the changes since %s.%s", chosen, s.name(r.Since), others)
 }
 
 // Totals is the first line of a page, and then all that is lost.
