@@ -62,13 +62,19 @@ func (r *reviewer) checkDestroyed() {
 	}
 }
 
-// planAgain is for a change that is applied in part. A renamed unit may then have nothing left in common with its old
-// state, which nobody can tell from an unrelated one. The refusal says to delete that.
+// planAgain is for a change that is applied in part. A renamed unit then differs from its old state, and nobody can
+// tell which removed unit of its module it came from. The refusals say to delete the old state, and to waive the others.
 func (r *reviewer) planAgain(dir, command string) {
 	status, printed := r.run(dir, command)
 	if status != 0 && strings.Contains(printed, "delete the old state") {
 		for folder := range r.renamed {
 			r.deleteState(folder)
+		}
+		status, printed = r.run(dir, command)
+	}
+	if status != 0 && r.hasRemoval && strings.Contains(printed, "in a new folder, and is deployed too") {
+		for id, folder := range r.renamed {
+			r.must(dir, "echo '# unitguard:allow moved_unit' >>../"+r.sourceOf(id, folder)+"/terragrunt.hcl")
 		}
 		status, _ = r.run(dir, command)
 	}

@@ -213,7 +213,7 @@ func TestARemovedUnitIsDestroyedOnlyWithProof(t *testing.T) {
 		row{
 			"copied to a new lineage, and all replaced since",
 			all(renameOld, holds("live/new", "new", "c", "d")),
-			[]string{"refuses old: new looks like old in a new folder, and is deployed too"},
+			[]string{"refuses old: new looks like old in a new folder, and is deployed too", "as a copy of that of old,"},
 		},
 		row{
 			"a new unit of the same module has one of its objects",

@@ -79,8 +79,9 @@ func (s *holderSearch) renaming(r removal, other candidate) string {
 	}
 	dir := s.choice.checkout.Here.Dir
 	if other.held.Status() == state.Deployed {
-		return fmt.Sprintf("%s looks like %s in a new folder, and is deployed too. If its state started as a copy, "+
-			"delete the old state, in %s.%s", other.Path, r.Path, r.held.Location.Name(dir), overrule(other.Path))
+		return fmt.Sprintf("%s looks like %s in a new folder, and is deployed too. "+
+			"Only if its state started as a copy of that of %[2]s, delete the old state, in %s.%s",
+			other.Path, r.Path, r.held.Location.Name(dir), overrule(other.Path))
 	}
 	return fmt.Sprintf("%s looks like %s in a new folder, and its state has stayed behind. "+
 		"Move the state from %s to %s, or point the backend of %[1]s at the old place.%[5]s",
