@@ -120,12 +120,6 @@ func (s *Store) Put(key string, text []byte) error {
 	return err
 }
 
-// Delete removes one.
-func (s *Store) Delete(key string) error {
-	_, err := request(http.MethodDelete, s.filer+key, nil)
-	return err
-}
-
 func request(method, url string, body []byte) ([]byte, error) {
 	asked, err := http.NewRequest(method, url, bytes.NewReader(body))
 	if err != nil {

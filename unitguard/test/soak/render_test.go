@@ -108,9 +108,9 @@ func (t *trial) render() map[string]string {
 	}
 	diskID := t.objects()["disk"]
 	for _, u := range t.units {
-		dir, value := t.sourceOf(u.id, u.folder), fmt.Sprint(u.value)
+		dir, value := "live/"+u.folder, fmt.Sprint(u.value)
 		if t.stack {
-			value = "values.value"
+			dir, value = "catalog/"+u.id, "values.value"
 			files["live/terragrunt.stack.hcl"] += fmt.Sprintf(
 				"unit %q {\n source = \"../%s\"\n path = %[1]q\n values = { value = %[3]d }\n}\n", u.folder, dir, u.value)
 		}
@@ -162,14 +162,6 @@ func (t *trial) key(unit string) string { return path.Join(t.prefix, unit, "terr
 func (t *trial) pathOf(folder string) string {
 	if t.stack {
 		return "live/.terragrunt-stack/" + folder
-	}
-	return "live/" + folder
-}
-
-// sourceOf leads from the repository's top to the folder in which people edit a unit.
-func (t *trial) sourceOf(id, folder string) string {
-	if t.stack {
-		return "catalog/" + id
 	}
 	return "live/" + folder
 }

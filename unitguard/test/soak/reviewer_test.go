@@ -63,18 +63,12 @@ func (r *reviewer) checkDestroyed() {
 }
 
 // planAgain is for a change that is applied in part. A renamed unit then differs from its old state, and nobody can
-// tell which removed unit of its module it came from. The refusals say to delete the old state, and to waive the others.
+// tell it from another unit of the same module. The refusal says to copy its state back.
 func (r *reviewer) planAgain(dir, command string) {
 	status, printed := r.run(dir, command)
-	if status != 0 && strings.Contains(printed, "delete the old state") {
-		for folder := range r.renamed {
-			r.deleteState(folder)
-		}
-		status, printed = r.run(dir, command)
-	}
-	if status != 0 && r.hasRemoval && strings.Contains(printed, "in a new folder, and is deployed too") {
-		for id, folder := range r.renamed {
-			r.must(dir, "echo '# unitguard:allow moved_unit' >>../"+r.sourceOf(id, folder)+"/terragrunt.hcl")
+	if status != 0 && strings.Contains(printed, "copy it back over the old state") {
+		for from, to := range r.renamed {
+			r.copyState(to, from)
 		}
 		status, _ = r.run(dir, command)
 	}

@@ -168,20 +168,12 @@ func (t *trial) lockFile() string {
 // copyState gives the copy a new lineage, as `state push` does in an S3 bucket.
 func (t *trial) copyState(from, to string) {
 	if t.localState {
-		t.must(t.home+"/states", "cp -R "+t.pathOf(from)+" "+t.pathOf(to))
+		t.must(t.home+"/states", "cp -R "+t.pathOf(from)+"/. "+t.pathOf(to))
 		return
 	}
 	text, err := t.store.Get(t.stateKey(from))
 	t.check(err)
 	t.check(t.store.Put(t.stateKey(to), lineage.ReplaceAll(text, []byte("${1}ffffffff"))))
-}
-
-func (t *trial) deleteState(folder string) {
-	if t.localState {
-		t.must(t.home+"/states", "rm -r "+t.pathOf(folder))
-		return
-	}
-	t.check(t.store.Delete(t.stateKey(folder)))
 }
 
 func (t *trial) stateKey(folder string) string {

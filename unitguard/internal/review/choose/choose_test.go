@@ -213,7 +213,11 @@ func TestARemovedUnitIsDestroyedOnlyWithProof(t *testing.T) {
 		row{
 			"copied to a new lineage, and all replaced since",
 			all(renameOld, holds("live/new", "new", "c", "d")),
-			[]string{"refuses old: new looks like old in a new folder, and is deployed too", "as a copy of that of old,"},
+			[]string{
+				"refuses old: new looks like old in a new folder, and is deployed too",
+				"as a copy of that of old, copy it back",
+				"from ../.state/live/new.tfstate to ../.state/live/old.tfstate",
+			},
 		},
 		row{
 			"a new unit of the same module has one of its objects",
@@ -222,7 +226,7 @@ func TestARemovedUnitIsDestroyedOnlyWithProof(t *testing.T) {
 				holds("live/old", "old", "i-0123456789abcdef0", "b"),
 				holds("live/new", "new", "i-0123456789abcdef0", "c"),
 			),
-			[]string{"refuses old: old is not destroyed, because new holds r.a too", "delete the old state instead"},
+			[]string{"refuses old: old is not destroyed, because new holds r.a too", "copy it back over the old state"},
 		},
 		row{
 			"beside another unit that is renamed",

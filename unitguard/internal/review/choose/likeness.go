@@ -23,6 +23,14 @@ func overrule(path string) string {
 	return fmt.Sprintf(" If the two are unrelated, put `# unitguard:allow %s` in %s. [%[1]s]", movedRule, path)
 }
 
+// proveRename is the advice for a copied state that has changed since. To delete the old state would not do: another
+// removed unit may need its outputs, or be taken for the one that was renamed.
+func (s *holderSearch) proveRename(r removal, other candidate) string {
+	dir := s.choice.checkout.Here.Dir
+	return fmt.Sprintf(" Only if the state of %s started as a copy of that of %s, copy it back over the old state, "+
+		"from %s to %s.", other.Path, r.Path, other.held.Location.Name(dir), r.held.Location.Name(dir))
+}
+
 // inheritance says that the other unit holds all that the removed one had, or is "".
 func (s *holderSearch) inheritance(r removal, other candidate) string {
 	own, _ := r.held.Contents() // it is deployed
@@ -54,7 +62,7 @@ func (s *holderSearch) objection(r removal, other candidate) string {
 	objects := words.Some(words.Set(surest.Addresses))
 	remedy := fmt.Sprintf(" Put %s back for a moment, and take those out of its state with `terragrunt state rm`.", r.Path)
 	if !existedAtBase(other, r) {
-		remedy += fmt.Sprintf(" If %s is the same unit in a new folder, delete the old state instead.", other.Path)
+		remedy += s.proveRename(r, other)
 	}
 	switch {
 	case surest.Surest == state.Proven:
@@ -77,12 +85,11 @@ func (s *holderSearch) renaming(r removal, other candidate) string {
 	if !s.isNews(other) || isWaived(r, other) || slices.Contains(s.heirs, other.Unit) || !looksLike(other, r) {
 		return ""
 	}
-	dir := s.choice.checkout.Here.Dir
 	if other.held.Status() == state.Deployed {
-		return fmt.Sprintf("%s looks like %s in a new folder, and is deployed too. "+
-			"Only if its state started as a copy of that of %[2]s, delete the old state, in %s.%s",
-			other.Path, r.Path, r.held.Location.Name(dir), overrule(other.Path))
+		return fmt.Sprintf("%s looks like %s in a new folder, and is deployed too.%s%s",
+			other.Path, r.Path, s.proveRename(r, other), overrule(other.Path))
 	}
+	dir := s.choice.checkout.Here.Dir
 	return fmt.Sprintf("%s looks like %s in a new folder, and its state has stayed behind. "+
 		"Move the state from %s to %s, or point the backend of %[1]s at the old place.%[5]s",
 		other.Path, r.Path, r.held.Location.Name(dir), other.held.Location.Name(dir), overrule(other.Path))

@@ -90,7 +90,7 @@ func TestWhatElseARemovalRestsOn(t *testing.T) {
 			git("rm -rq live/kept live/old")),
 			[]string{"destroys old", "destroys kept"}},
 		row{"a new unit holds a part of it", all(removeOld, write("live/new", other), holds("live/new", "new", "b")),
-			[]string{"refuses old", "delete the old state instead"}},
+			[]string{"refuses old", "copy it back over the old state"}},
 	)
 }
 
