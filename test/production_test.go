@@ -71,6 +71,8 @@ func cmdFillIn(ts *testscript.TestScript, args []string) {
 	for empty, value := range map[string]string{
 		`account_id   = ""`: `account_id = "` + account + `"`, `region       = ""`: `region = "us-east-1"`,
 		`state_bucket = ""`: `state_bucket = "team"`, `subnet_ids   = []`: `subnet_ids = ["subnet-a", "subnet-b"]`,
+		`api_allowed_cidrs = []`: `api_allowed_cidrs = ["203.0.113.7/32"]`,
+		`admin_role_arns   = []`: `admin_role_arns = ["arn:aws:iam::` + account + `:role/apply"]`,
 	} {
 		cmdEdit(ts, []string{args[0], empty, value})
 	}

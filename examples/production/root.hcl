@@ -1,10 +1,11 @@
 # What every unit shares: its environment's settings, its state in S3, and a hook that checks each run.
 locals {
-  env   = read_terragrunt_config(find_in_parent_folders("env.hcl")).locals
-  empty = join(", ", [for name, value in local.env : name if length(value) == 0])
+  env      = read_terragrunt_config(find_in_parent_folders("env.hcl")).locals
+  required = ["account_id", "region", "state_bucket", "subnet_ids", "api_allowed_cidrs", "admin_role_arns"]
+  unfilled = join(", ", [for name in local.required : name if length(local.env[name]) == 0])
 }
 
-# One environment's roles cannot read another's state, and a removal need not wait for that.
+# Removing a unit in one environment needs no access to the state of the other.
 # unitguard:allow unreadable_state
 remote_state {
   backend  = "s3"
@@ -16,14 +17,20 @@ remote_state {
     encrypt      = true
     use_lockfile = true
   }
-  # Terragrunt would otherwise read a dependency's state without the check below.
-  disable_dependency_optimization = local.empty != ""
+  # Terragrunt would otherwise read a dependency's state without running the first hook below.
+  disable_dependency_optimization = local.unfilled != ""
 }
 
-# Each module takes the settings that it has a variable for. tobool fails on text, and so stops the run at once.
-inputs = merge(local.env, { is_filled_in = tobool(local.empty == "" ? true : "Fill in env.hcl: ${local.empty}") })
+inputs = local.env
 
 terraform {
+  # A variable's validation would come only after init has asked the bucket.
+  before_hook "require_settings" {
+    commands = ["init", "plan", "apply", "destroy", "refresh", "import", "output", "state"]
+    if       = local.unfilled != ""
+    execute  = ["sh", "-c", "echo \"Error: fill in env.hcl: $0\" >&2; exit 1", local.unfilled]
+  }
+
   before_hook "unitguard" {
     commands = ["init", "plan", "apply", "destroy", "refresh", "import", "state"]
     execute = concat(

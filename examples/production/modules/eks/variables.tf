@@ -16,7 +16,7 @@ variable "region" {
 }
 
 variable "cluster_name" {
-  description = "The cluster's name. A new one replaces the cluster."
+  description = "The cluster's name. A new one would replace the cluster, so the plan refuses it."
   type        = string
   nullable    = false
 }
@@ -38,6 +38,24 @@ variable "subnet_ids" {
   }
 }
 
+variable "api_allowed_cidrs" {
+  description = "The addresses outside the VPC that may reach the API server."
+  type        = set(string)
+  nullable    = false
+
+  validation {
+    condition     = length(var.api_allowed_cidrs) > 0
+    error_message = "api_allowed_cidrs must name an address, or EKS would let the whole internet in."
+  }
+}
+
+variable "deletion_protection" {
+  description = "Whether AWS refuses to delete the cluster."
+  type        = bool
+  nullable    = false
+  default     = true
+}
+
 variable "node_count" {
   description = "How many nodes run."
   type        = number
@@ -57,8 +75,12 @@ variable "reader_role_arns" {
 }
 
 variable "admin_role_arns" {
-  description = "The roles that administer the cluster. Leave out the one that creates it, which does so already."
+  description = "The roles that administer the cluster. The one that creates it has no access unless it is here."
   type        = set(string)
   nullable    = false
-  default     = []
+
+  validation {
+    condition     = length(var.admin_role_arns) > 0
+    error_message = "admin_role_arns must name a role, or nobody could install a chart."
+  }
 }

@@ -25,6 +25,7 @@ inputs = {
   ca_certificate = dependency.eks.outputs.ca_certificate
   cluster_exists = dependency.eks.outputs.endpoint != "https://placeholder.invalid"
 
+  # A relative path starts in this folder, so each environment has its own copy of a local chart.
   releases = {
     welcome = { chart = "./welcome", version = "0.1.0", namespace = "welcome", values = "greeting: Hello" }
   }

@@ -10,7 +10,6 @@ inputs = {
   kubernetes_version = "1.35"
   node_count         = 2
 
-  # With a pipeline, name the role that plans and the role that applies.
-  reader_role_arns = []
-  admin_role_arns  = []
+  # The README says how to lift this for a teardown.
+  deletion_protection = true
 }
