@@ -44,6 +44,9 @@ func mirror(home string) (config string, err error) {
 			err = errors.Join(err, linkFiles(target, link))
 		}
 	}
+	// No pinned provider takes a setting, so the one that make has built stands for a provider that does.
+	const built = "local/demo/clusterconn"
+	err = errors.Join(err, linkFiles(filepath.Join(tools, "../.mirror", built), filepath.Join(dir, built)))
 	text := fmt.Appendf(nil, "provider_installation {\n  filesystem_mirror { path = %q }\n}\n", dir)
 	return config, errors.Join(err, os.WriteFile(config, text, 0o600))
 }

@@ -77,7 +77,13 @@ func remove(e *estate, pr *pullRequest) *unit {
 		return nil
 	}
 	for _, dependent := range e.dependents(u) {
-		dependent.upstream, dependent.isEdited = u.upstream, true
+		dependent.isEdited = true
+		if dependent.upstream == u {
+			dependent.upstream = u.upstream
+		}
+		if dependent.second == u || dependent.second == dependent.upstream {
+			dependent.second = nil
+		}
 	}
 	if holders := e.holders(); len(holders) > 1 && slices.Contains(holders, u) {
 		pr.mistake = &mistake{unit: u, isRemoved: true}

@@ -14,6 +14,8 @@ type shape struct {
 
 	localState, ignoredLocks, warmCaches bool
 	stack, downloadFolder, unguarded     bool
+	// secrets means that each unit hands a password to its dependents.
+	secrets bool
 }
 
 // wiring is how a unit depends on its upstream.
@@ -27,12 +29,33 @@ const (
 	remoteState
 )
 
-// unit has a box, which is a folder, and an item, which is a file in its upstream's box. A replaced box is empty.
+// feature is something that a unit may have besides its box and its item.
+type feature string
+
+const (
+	// A provider is configured from a number of the upstream's, and parts has an instance for each name in a list of its.
+	provider feature = "provider"
+	parts    feature = "parts"
+	// A lookup reads the id of the upstream's box with a data source.
+	lookup feature = "lookup"
+	// A job runs at every apply, and so does a hook.
+	job  feature = "job"
+	hook feature = "hook"
+	// keptHigher puts the item where the upstream keeps its own, which is two links up or more.
+	keptHigher feature = "kept higher"
+)
+
+var features = []feature{provider, parts, lookup, job, hook, keptHigher}
+
+// unit has a box, which is a folder, and an item, which is a file in its host's box. A replaced box is empty.
 type unit struct {
 	// id names its objects, and stays when the unit gets another folder.
 	id, folder string
 	upstream   *unit
 	wiring     wiring
+	// second is another dependency, or nil.
+	second   *unit
+	features []feature
 	// A new generation or release replaces the box. Only the release is part of the unit's output.
 	value, generation, release int
 	// late means that its output holds the box's id, which is known only after the apply.
@@ -52,6 +75,8 @@ type estate struct {
 	shared     int
 	code       map[string]int
 	hasRemoval bool
+	// onMain has a copy of each unit as it was deployed.
+	onMain []*unit
 }
 
 func drawEstate(seed int) *estate {
@@ -59,7 +84,7 @@ func drawEstate(seed int) *estate {
 	e.shape = shape{
 		engine: pick(e, "tofu", "tofu", "terraform"), workspace: pick(e, "", "", "", "", "environment", "extra_arguments"),
 		localState: e.oneIn(8), ignoredLocks: e.oneIn(8), warmCaches: e.oneIn(6),
-		stack: e.oneIn(4), downloadFolder: e.oneIn(5), unguarded: e.oneIn(3),
+		stack: e.oneIn(4), downloadFolder: e.oneIn(5), unguarded: e.oneIn(3), secrets: e.oneIn(3),
 	}
 	for range 2 + e.random.IntN(3) {
 		e.addUnit()
@@ -69,7 +94,22 @@ func drawEstate(seed int) *estate {
 	if other := pick(e, e.units...); other != maker && e.oneIn(3) {
 		other.disks["disk"] = "imported" // a move that was left half done
 	}
+	for _, u := range e.units {
+		copied := *u
+		copied.upstream, copied.second = e.deployed(u.upstream), e.deployed(u.second)
+		e.onMain = append(e.onMain, &copied)
+	}
 	return e
+}
+
+// deployed returns the unit as it is on main, or nil.
+func (e *estate) deployed(u *unit) *unit {
+	for _, earlier := range e.onMain {
+		if u != nil && earlier.id == u.id {
+			return earlier
+		}
+	}
+	return nil
 }
 
 func (e *estate) oneIn(n int) bool { return e.random.IntN(n) == 0 }
@@ -87,7 +127,16 @@ func (e *estate) addUnit() *unit {
 	u := &unit{id: name, folder: name, late: e.oneIn(3), disks: map[string]string{}}
 	u.wiring = pick(e, withMocks, withMocks, withoutMocks, onlyOrdered, remoteState)
 	if !e.oneIn(5) {
-		u.upstream = e.any(func(other *unit) bool { return !other.isExcluded })
+		candidates := e.all(func(other *unit) bool { return !other.isExcluded })
+		u.upstream = pick(e, append(candidates, candidates[max(0, len(candidates)-1):]...)...) // chains are common
+	}
+	if u.upstream != nil && e.oneIn(3) {
+		u.second = e.any(func(other *unit) bool { return !other.isExcluded && other != u.upstream })
+	}
+	for _, f := range features {
+		if e.oneIn(3) {
+			u.features = append(u.features, f)
+		}
 	}
 	e.units = append(e.units, u)
 	return u
@@ -101,7 +150,7 @@ func (e *estate) all(test func(*unit) bool) []*unit {
 }
 
 func (e *estate) dependents(u *unit) []*unit {
-	return e.all(func(other *unit) bool { return other.upstream == u })
+	return e.all(func(other *unit) bool { return other.upstream == u || other.second == u })
 }
 
 func (e *estate) holders() []*unit {
@@ -115,42 +164,22 @@ func (u *unit) module() string {
 	return "plain"
 }
 
-func (u *unit) itemPath() string {
-	if u.upstream == nil {
-		return u.id + ".item"
+// getsOutputs reports whether a dependency block leads to its upstream.
+func (u *unit) getsOutputs() bool { return u.upstream != nil && u.wiring <= withoutMocks }
+
+// has is false for a feature that the unit's wiring cannot feed.
+func (u *unit) has(f feature) bool {
+	isFed := map[feature]bool{
+		provider: u.getsOutputs(), parts: u.getsOutputs(), lookup: u.upstream != nil, keptHigher: u.upstream != nil,
+		job: true, hook: true,
 	}
-	return u.upstream.id + "/" + u.id + ".item"
+	return isFed[f] && slices.Contains(u.features, f)
 }
 
-// label is the unit's output. objects has the real files, since only those tell a box's id.
-func (u *unit) label(objects map[string]string) string {
-	label := fmt.Sprintf("%d.%d", u.value, u.release)
-	if u.late {
-		label += "." + objects[u.id+"/id"]
+// host is nil for a unit whose item is in no box.
+func (u *unit) host() *unit {
+	if u.has(keptHigher) {
+		return u.upstream.host()
 	}
-	if u.upstream != nil && u.wiring != onlyOrdered {
-		label += "<" + u.upstream.label(objects)
-	}
-	return label
-}
-
-// expected returns the files that must exist once all is applied. before has them as main left them.
-func (e *estate) expected(before, now map[string]string) map[string]string {
-	files := map[string]string{}
-	for _, u := range e.units {
-		files[u.id+"/id"] = now[u.id+"/id"]
-		switch {
-		case !u.isExcluded:
-			files[u.itemPath()] = fmt.Sprintf("%s %s shared %d code %d", u.id, u.label(now), e.shared, e.code[u.module()])
-		case u.upstream == nil || before[u.upstream.id+"/id"] == now[u.upstream.id+"/id"]:
-			files[u.itemPath()] = before[u.itemPath()]
-		}
-		if isSameBox := before[u.id+"/id"] == now[u.id+"/id"]; isSameBox && u.generation+u.release > 0 {
-			files[u.id+"/id"] = "the id of a new box"
-		}
-	}
-	if len(e.holders()) > 0 {
-		files["disk"] = before["disk"]
-	}
-	return files
+	return u.upstream
 }

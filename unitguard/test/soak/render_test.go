@@ -1,98 +1,12 @@
 package soak
 
 import (
+	"cmp"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 )
-
-// Each provisioner first calls the gate, which is where a fault strikes, and which notes what is destroyed.
-const gate = `#!/bin/sh
-if mv "$HOME/fault-$1" "$HOME/fault" 2>/dev/null; then
-  [ "$(cat "$HOME/fault")" != kill ] || sleep 600
-  exit 1
-fi
-[ -z "${2:-}" ] || echo "$1 $2" >>"$HOME/destroyed"
-`
-
-const moduleText = `
-terraform {
-  required_providers {
-    local = { source = "hashicorp/local" }
-  }
-}
-variable "id" { type = string }
-variable "home" { type = string }
-variable "value" { type = number }
-variable "generation" { type = number }
-variable "release" { type = number }
-variable "late" { type = bool }
-variable "shared" { type = number }
-
-locals {
-  label = join("", ["${var.value}.${var.release}", var.late ? ".${terraform_data.box.id}" : "", local.upstream])
-}
-
-resource "terraform_data" "box" {
-  triggers_replace = [var.id, var.generation, var.release]
-  provisioner "local-exec" {
-    command = "~/gate ${var.id} && mkdir -p ~/objects/${var.id} && printf ${self.id} >~/objects/${var.id}/id"
-  }
-  provisioner "local-exec" {
-    when    = destroy
-    command = "~/gate ${self.triggers_replace[0]} terraform_data.box && rm -rf ~/objects/${self.triggers_replace[0]}"
-  }
-}
-
-resource "local_file" "item" {
-  filename = "${var.home}/${var.id}.item"
-  content  = "${var.id} ${local.label} shared ${var.shared} code CODE"
-  provisioner "local-exec" { command = "~/gate ${var.id}" }
-  provisioner "local-exec" {
-    when    = destroy
-    command = "~/gate ${trimsuffix(basename(self.filename), ".item")} local_file.item"
-  }
-}
-
-output "label" { value = local.label }
-output "box" { value = pathexpand("~/objects/${var.id}") }
-`
-
-var moduleEnds = map[string]string{
-	"plain": `
-variable "upstream" {
-  type    = string
-  default = ""
-}
-locals { upstream = var.upstream }
-`,
-	"reader": `
-variable "state" { type = any }
-data "terraform_remote_state" "upstream" {
-  backend   = var.state.backend
-  config    = var.state.config
-  workspace = terraform.workspace
-}
-locals { upstream = "<${data.terraform_remote_state.upstream.outputs.label}" }
-`,
-}
-
-const diskText = `
-resource "terraform_data" "disk" {
-  provisioner "local-exec" { command = "printf ${self.id} >~/objects/disk" }
-  provisioner "local-exec" {
-    when    = destroy
-    command = "~/gate %s terraform_data.disk && rm ~/objects/disk"
-  }
-}
-`
-
-const forgottenText = `
-removed {
-  from = terraform_data.disk
-  lifecycle { destroy = false }
-}
-`
 
 // render returns the repository's files. The disk is imported only once it exists.
 func (t *trial) render() map[string]string {
@@ -105,6 +19,9 @@ func (t *trial) render() map[string]string {
 	}
 	for name, end := range moduleEnds {
 		files["modules/"+name+"/main.tf"] = strings.ReplaceAll(moduleText, "CODE", fmt.Sprint(t.code[name])) + end
+		if t.secrets {
+			files["modules/"+name+"/secret.tf"] = secretText
+		}
 	}
 	diskID := t.objects()["disk"]
 	for _, u := range t.units {
@@ -116,7 +33,15 @@ func (t *trial) render() map[string]string {
 		}
 		files[dir+"/terragrunt.hcl"] = t.unitFile(u, value)
 		if !t.ignoredLocks {
-			files[dir+"/.terraform.lock.hcl"] = t.lockFile()
+			files[dir+"/.terraform.lock.hcl"] = t.lockFile(slices.Contains(u.features, provider))
+		}
+		for f, text := range featureTexts {
+			if u.has(f) {
+				files[fmt.Sprint(dir, "/", f, ".tf")] = strings.ReplaceAll(text, "UPSTREAM", cmp.Or(u.upstream, u).id)
+			}
+		}
+		if slices.Contains(u.features, provider) && !u.has(provider) { // its state may still need the provider
+			files[dir+"/provider.tf"], _, _ = strings.Cut(featureTexts[provider], "resource ")
 		}
 		switch how := u.disks["disk"]; {
 		case how == "made":
@@ -172,6 +97,10 @@ func (t *trial) unitFile(u *unit, value string) string {
 	if u.upstream != nil {
 		blocks, wired = t.wire(u)
 	}
+	if u.second != nil {
+		blocks += dependencyBlock("second", u.second, true)
+		wired += "\n  second = \"+${dependency.second.outputs.label}\""
+	}
 	if u.isNew && t.hasRemoval { // beside a removed unit with the same module, it looks like a rename
 		blocks += "# unitguard:allow moved_unit\n"
 	}
@@ -183,6 +112,13 @@ func (t *trial) unitFile(u *unit, value string) string {
     commands = ["init", "plan", "apply", "destroy", "output", "show", "state"]
     env_vars = { TF_WORKSPACE = "blue" }
   }`
+	}
+	if u.has(hook) {
+		arguments += fmt.Sprintf(`
+  after_hook "count" {
+    commands = ["apply", "destroy"]
+    execute  = ["sh", "-c", "echo hook %s >>~/jobs"]
+  }`, u.id)
 	}
 	return fmt.Sprintf(`include "root" { path = find_in_parent_folders("root.hcl") }
 terraform {
@@ -203,18 +139,37 @@ inputs = {
 
 func (t *trial) wire(u *unit) (block, inputs string) {
 	ordered := fmt.Sprintf("dependencies { paths = [\"../%s\"] }\n", u.upstream.folder)
-	home := fmt.Sprintf("home = %q\n", t.home+"/objects/"+u.upstream.id)
-	mocks := `mock_outputs = { box = "/mock", label = "mock" }
-  mock_outputs_allowed_terraform_commands = ["init", "validate", "plan", "show"]`
+	home := fmt.Sprintf("home = %q\n", path.Join(t.home, "objects", cmp.Or(u.host(), &unit{}).id))
 	switch u.wiring {
 	case onlyOrdered:
 		return ordered, home
 	case remoteState:
 		kind, config := t.backend(t.pathOf(u.upstream.folder))
 		return ordered, home + fmt.Sprintf("state = { backend = %q, config = %s }", kind, config)
-	case withoutMocks:
-		mocks = ""
 	}
-	return fmt.Sprintf("dependency \"up\" {\n  config_path = \"../%s\"\n  %s\n}\n", u.upstream.folder, mocks),
-		"home = dependency.up.outputs.box\n  upstream = \"<${dependency.up.outputs.label}\""
+	lines := []string{"home = dependency.up.outputs.box", `upstream = "<${dependency.up.outputs.label}"`}
+	if u.has(keptHigher) {
+		lines[0] = "home = dependency.up.outputs.home"
+	}
+	if u.has(provider) {
+		lines = append(lines, "port = dependency.up.outputs.port")
+	}
+	if u.has(parts) {
+		lines = append(lines, "names = dependency.up.outputs.list.names")
+	}
+	if t.secrets {
+		lines = append(lines, "password = dependency.up.outputs.password")
+	}
+	return dependencyBlock("up", u.upstream, u.wiring == withMocks), strings.Join(lines, "\n  ")
+}
+
+func dependencyBlock(name string, on *unit, hasMocks bool) string {
+	mocks := ""
+	if hasMocks {
+		mocks = `mock_outputs = {
+    box = "/mock", home = "/mock", label = "mock", password = "mock", port = -1, list = { names = ["mock"] }
+  }
+  mock_outputs_allowed_terraform_commands = ["init", "validate", "plan", "show"]`
+	}
+	return fmt.Sprintf("dependency %q {\n  config_path = \"../%s\"\n  %s\n}\n", name, on.folder, mocks)
 }

@@ -36,9 +36,13 @@ func (t *trial) summary() (s summary) {
 // reviewer approves each page that is put before them, and remembers what it listed as lost.
 type reviewer struct {
 	*trial
-	id      string
-	listed  []string
-	renamed map[string]string
+	twin   *trial
+	id     string
+	listed []string
+	// surprising has the units that this review has stopped for. mayHaveOtherID means that it is not the approved one.
+	surprising     []string
+	mayHaveOtherID bool
+	renamed        map[string]string
 }
 
 func (r *reviewer) approve() {
@@ -103,7 +107,7 @@ func (r *reviewer) stretch(dir, how string) {
 
 // applyAll does what each message says, until an apply exits 0.
 func (r *reviewer) applyAll(dir string) {
-	for range 12 {
+	for { // each unit may stop a review once, and a fault strikes once
 		status, printed := r.apply(dir)
 		if status == 0 {
 			r.checkEnd(printed)
@@ -111,6 +115,7 @@ func (r *reviewer) applyAll(dir string) {
 		}
 		r.checkDestroyed()
 		if status == 2 {
+			r.checkStop()
 			r.approve()
 			continue
 		}
@@ -124,11 +129,50 @@ func (r *reviewer) applyAll(dir string) {
 		if next == nil {
 			r.Fatal("the failure does not say how to go on")
 		}
-		dir = r.job("change")
+		r.checkJobs(r.twin)
+		dir, r.surprising = r.job("change"), nil
 		r.planAgain(dir, next[1])
 		r.approve()
 	}
-	r.Fatal("the review never ends")
+}
+
+// checkStop accepts a surprise only where the estate shows why the page could not foresee it.
+func (r *reviewer) checkStop() {
+	var record struct {
+		Units []struct {
+			summaryUnit
+			Surprises []string
+			Approval  string
+		}
+	}
+	r.check(json.Unmarshal([]byte(r.read(r.home+"/review/review.json")), &record))
+	hasCause := r.mayHaveOtherID
+	r.mayHaveOtherID = false
+	for _, u := range record.Units {
+		if len(u.Surprises) == 0 || u.Approval != "" {
+			continue
+		}
+		if r.whyUnforeseen(u.id()) == "" || slices.Contains(r.surprising, u.id()) {
+			r.Fatalf("the page could have foreseen this of %s: %q", u.Path, u.Surprises)
+		}
+		hasCause, r.surprising = true, append(r.surprising, u.id())
+	}
+	if !hasCause {
+		r.Fatal("the apply has stopped at no surprise")
+	}
+}
+
+// tearDown leaves out the estates in which plain Terragrunt would destroy a unit under an excluded one.
+func (r *reviewer) tearDown() {
+	if len(r.all(func(u *unit) bool { return u.isExcluded && u.upstream != nil })) > 0 {
+		return
+	}
+	r.twin.must(r.twin.job("change"), "terragrunt run --all -- destroy")
+	dir := r.job("change")
+	r.must(dir, "unitguard plan --destroy ~/review")
+	r.approve()
+	r.must(dir, "unitguard apply --approved "+r.id+" ~/review")
+	r.checkDestroyed()
 }
 
 // checkEnd lets an apply leave an excluded unit behind, as plain Terragrunt does, if it names that unit.
@@ -167,5 +211,6 @@ func (r *reviewer) apply(dir string) (status int, printed string) {
 	_, err = io.Copy(io.Discard, ended) // each process below it has inherited the pipe
 	r.check(cmp.Or(err, ended.Close()))
 	r.Logf("$ %s\n%s(exit %d)", cmd.Args[2], log.String(), cmd.ProcessState.ExitCode())
+	r.checkSecrets(log.String())
 	return cmd.ProcessState.ExitCode(), log.String()
 }

@@ -4,7 +4,6 @@ package soak
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -19,7 +18,7 @@ import (
 var usualSeeds = []int{10, 15, 16, 26, 34, 108}
 
 // events are what can happen between an approval and the end of its apply.
-var events = []string{"", "", "by hand", "fail", "kill", "edit", "other folder"}
+var events = []string{"", "", "by hand", "fail", "kill", "edit", "other folder", "teardown"}
 
 func TestTheUsualSeedsHaveEachKindOfChangeAndEvent(t *testing.T) {
 	var drawn []string
@@ -27,8 +26,17 @@ func TestTheUsualSeedsHaveEachKindOfChangeAndEvent(t *testing.T) {
 		e := drawEstate(seed)
 		drawn = append(drawn, e.drawPullRequest().summary...)
 		drawn = append(drawn, pick(e, events...))
+		for _, u := range e.units {
+			for _, f := range features {
+				drawn = append(drawn, fmt.Sprint(f, " ", u.has(f)))
+			}
+			drawn = append(drawn, fmt.Sprint("second ", u.second != nil), fmt.Sprint("secrets ", e.secrets))
+		}
 	}
-	kinds := slices.Clone(events)
+	kinds := append(slices.Clone(events), "second true", "secrets true")
+	for _, f := range features {
+		kinds = append(kinds, string(f)+" true")
+	}
 	for _, change := range changes {
 		kinds = append(kinds, change.name)
 	}
@@ -58,7 +66,7 @@ func TestPullRequests(t *testing.T) {
 					t.Logf("To run this seed alone: make soak SEED=%d COUNT=1", seed)
 				}
 			})
-			newTrial(t, seed, store).play()
+			newTrial(t, drawEstate(seed), store).play()
 		})
 	}
 }
@@ -99,7 +107,7 @@ func (t *trial) play() {
 		t.putRight(pr.mistake)
 	}
 
-	reviewer := &reviewer{trial: t, renamed: pr.renamed}
+	reviewer := &reviewer{trial: t, twin: t.newTwin(), renamed: pr.renamed}
 	t.must(t.job("change"), planCommand)
 	reviewer.approve()
 	isOvertaken := event == "by hand" && t.applyByHand()
@@ -107,6 +115,7 @@ func (t *trial) play() {
 	t.check(os.RemoveAll(t.home + "/review"))
 	if isOvertaken {
 		reviewer.planAgain(dir, planCommand)
+		reviewer.mayHaveOtherID = true
 	} else {
 		t.must(dir, planCommand)
 		if id := t.summary().ID; id != reviewer.id {
@@ -123,10 +132,13 @@ func (t *trial) play() {
 	reviewer.applyAll(dir)
 
 	reviewer.checkDestroyed()
-	if now := t.objects(); !maps.Equal(now, t.expected(before, now)) {
-		t.Fatalf("all is said to be applied.\nThese exist: %q\nThese should: %q", now, t.expected(before, now))
+	t.checkJobs(reviewer.twin)
+	t.checkObjects(reviewer.twin, before)
+	t.must(t.freshJob("change"), "touch ~/no-jobs; terragrunt run --all -- plan -detailed-exitcode; rm ~/no-jobs")
+	if event == "teardown" {
+		reviewer.tearDown()
+		t.checkObjects(reviewer.twin, before)
 	}
-	t.must(t.freshJob("change"), "terragrunt run --all -- plan -detailed-exitcode")
 }
 
 func (t *trial) deploy() {
@@ -136,6 +148,7 @@ func (t *trial) deploy() {
 		t.commit("main")
 		t.must(t.job("main"), "terragrunt run --all -- apply")
 	}
+	t.must(t.home, ": >jobs")
 }
 
 func (t *trial) putRight(m *mistake) {
@@ -153,9 +166,10 @@ func (t *trial) putRight(m *mistake) {
 
 // applyByHand reports whether there was a unit that plain Terragrunt can apply alone.
 func (t *trial) applyByHand() bool {
-	u := t.any(func(u *unit) bool { return u.isEdited && (u.upstream == nil || !u.upstream.isNew) })
+	isNew := func(u *unit) bool { return u != nil && u.isNew }
+	u := t.any(func(u *unit) bool { return u.isEdited && !isNew(u.upstream) && !isNew(u.second) })
 	if u != nil {
-		t.must(t.job("change"), t.inUnit(u.folder, "apply -auto-approve")+" && : >~/destroyed")
+		t.must(t.job("change"), t.inUnit(u.folder, "apply -auto-approve")+" && : >~/destroyed && : >~/jobs")
 	}
 	return u != nil
 }

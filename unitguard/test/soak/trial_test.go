@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -29,9 +30,9 @@ type trial struct {
 	clone string
 }
 
-func newTrial(t *testing.T, seed int, store *sandbox.Store) *trial {
+func newTrial(t *testing.T, e *estate, store *sandbox.Store) *trial {
 	home, err := os.MkdirTemp("", "soak") // a short path, which leaves room for the review's socket
-	trial := &trial{T: t, estate: drawEstate(seed), home: home, store: store, prefix: strings.ToLower(rand.Text())}
+	trial := &trial{T: t, estate: e, home: home, store: store, prefix: strings.ToLower(rand.Text())}
 	trial.check(err)
 	t.Cleanup(func() {
 		if !t.Failed() || os.Getenv("KEEP") == "" {
@@ -45,7 +46,7 @@ func newTrial(t *testing.T, seed int, store *sandbox.Store) *trial {
 		trial.env["TF_WORKSPACE"] = "blue"
 	}
 	trial.check(os.WriteFile(home+"/gate", []byte(gate), 0o700))
-	trial.must(home, "mkdir objects && touch destroyed && git init -qb main author")
+	trial.must(home, "mkdir objects && touch destroyed jobs && git init -qb main author")
 	return trial
 }
 
@@ -87,7 +88,21 @@ func (t *trial) run(dir, script string) (int, string) {
 	if err != nil || strings.Contains(script, "unitguard ") {
 		t.Logf("$ %s\n%s(exit %d)", script, lastLines(string(printed)), cmd.ProcessState.ExitCode())
 	}
+	if strings.Contains(script, "unitguard ") {
+		t.checkSecrets(string(printed))
+	}
 	return cmd.ProcessState.ExitCode(), string(printed)
+}
+
+// checkSecrets looks at what unitguard has printed, and at its pages.
+func (t *trial) checkSecrets(printed string) {
+	for _, name := range []string{"review.md", "summary.md", "summary.json"} {
+		page, _ := os.ReadFile(t.home + "/review/" + name) // a command that was refused may have written none
+		printed += string(page)
+	}
+	if strings.Contains(printed, secret) {
+		t.Fatalf("a password is shown:\n%s", printed)
+	}
 }
 
 func lastLines(text string) string {
@@ -153,27 +168,53 @@ func (t *trial) objects() map[string]string {
 
 var lockFiles sync.Map
 
-// lockFile is the one that the engine writes for the modules.
-func (t *trial) lockFile() string {
-	if text, isKnown := lockFiles.Load(t.engine); isKnown {
+// lockFile is the one that the engine writes for a unit.
+func (t *trial) lockFile(hasProvider bool) string {
+	key := fmt.Sprint(t.engine, hasProvider)
+	if text, isKnown := lockFiles.Load(key); isKnown {
 		return text.(string)
 	}
-	t.must(t.home, `mkdir lock && cd lock && echo 'resource "local_file" "any" {}' >main.tf
-		TF_WORKSPACE= `+t.engine+" init")
-	text := t.read(t.home + "/lock/.terraform.lock.hcl")
-	lockFiles.Store(t.engine, text)
+	dir, module := t.TempDir(), `resource "local_file" "any" {}`
+	if hasProvider {
+		needs, _, _ := strings.Cut(featureTexts[provider], "provider \"")
+		module += needs
+	}
+	t.check(os.WriteFile(dir+"/main.tf", []byte(module), 0o600))
+	t.must(dir, "TF_WORKSPACE= "+t.engine+" init")
+	text := t.read(dir + "/.terraform.lock.hcl")
+	lockFiles.Store(key, text)
 	return text
 }
 
 // copyState gives the copy a new lineage, as `state push` does in an S3 bucket.
 func (t *trial) copyState(from, to string) {
+	t.putState(to, lineage.ReplaceAll(t.state(from), []byte("${1}ffffffff")))
+}
+
+// state reads that of the unit in a folder, without any engine.
+func (t *trial) state(folder string) []byte {
 	if t.localState {
-		t.must(t.home+"/states", "cp -R "+t.pathOf(from)+"/. "+t.pathOf(to))
+		return []byte(t.read(t.stateFile(folder)))
+	}
+	text, err := t.store.Get(t.stateKey(folder))
+	t.check(err)
+	return text
+}
+
+func (t *trial) putState(folder string, text []byte) {
+	if t.localState {
+		t.check(cmp.Or(os.MkdirAll(filepath.Dir(t.stateFile(folder)), 0o700), os.WriteFile(t.stateFile(folder), text, 0o600)))
 		return
 	}
-	text, err := t.store.Get(t.stateKey(from))
-	t.check(err)
-	t.check(t.store.Put(t.stateKey(to), lineage.ReplaceAll(text, []byte("${1}ffffffff"))))
+	t.check(t.store.Put(t.stateKey(folder), text))
+}
+
+func (t *trial) stateFile(folder string) string {
+	dir := filepath.Join(t.home, "states", t.pathOf(folder))
+	if t.workspace != "" {
+		dir += "/blue"
+	}
+	return dir + "/terraform.tfstate"
 }
 
 func (t *trial) stateKey(folder string) string {
