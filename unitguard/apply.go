@@ -21,11 +21,12 @@ import (
 
 func applyCommand() *cli.Command {
 	return &cli.Command{
-		Name: "apply", Usage: "Apply a review's ready plans, and then plan the units that waited for them",
+		Name: "apply", Usage: "Apply a review, each unit after its dependencies",
 		UsageText: "unitguard apply [--as-reviewed | --approved ID | --yes] [DIR]",
-		Description: `Run it in the folder that was planned. The review is in DIR, or in .plan. It applies the ready plans,
-then plans the units that waited, and the dependents of what it has applied. Those plans are the next round.
-With no flag, it asks before a review that destroys and before each later round. If it cannot ask, it applies one round.
+		Description: `Run it in the folder that was planned. The review is in DIR, or in .plan. Each unit is applied once, after its
+dependencies. If one of those was applied, the unit is planned again first, and that plan is compared with the review.
+With no flag, it asks before a review that destroys, and before the final plans of the units that waited. If it cannot
+ask, it stops there, and the same command goes on.
 
 It exits 0 when all is applied, 2 when something awaits review, and 1 after a failure.
 

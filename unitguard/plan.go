@@ -9,7 +9,6 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"unitguard/internal/review"
-	"unitguard/internal/review/decide"
 	"unitguard/internal/review/folder"
 	"unitguard/internal/review/pages"
 	"unitguard/internal/review/runner"
@@ -69,14 +68,6 @@ func plan(c *cli.Command, passedOn []string) (err error) {
 	}
 	if err := errors.Join(printPage(pages.Table(loop.Record)), review.Failures(loop.Record)); err != nil {
 		return err
-	}
-	checks := decide.ChecksOf(loop.Record)
-	if len(loop.Record.Pending()) == 0 && len(checks.Others) > 0 {
-		advise(
-			"These plans have no changes. Run %s, so that it checks the dependents.",
-			commandLine("apply --as-reviewed", dir),
-		)
-		return nil
 	}
 	if len(loop.Record.Pending()) == 0 {
 		advise("There is nothing to apply.")

@@ -142,11 +142,12 @@ func (j *job) apply(ctx context.Context) error {
 	return h.add(ctx, entry{result: applied, commit: j.commit})
 }
 
-// mayStayUndone is written down before the apply, since a job that is killed writes nothing.
+// mayStayUndone is written down before the apply, since a job that is killed writes nothing. The next plan adds all
+// that is downstream.
 func mayStayUndone(record *folder.Review) []string {
-	units := words.Set(record.Pending(), record.Unchecked)
+	units := record.Pending()
 	for _, path := range record.Pending() {
-		units = words.Set(units, record.Unit(path).Dependents, record.Unit(path).Users)
+		units = words.Set(units, record.Unit(path).Users)
 	}
 	return units
 }

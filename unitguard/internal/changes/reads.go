@@ -14,6 +14,7 @@ import (
 	"unitguard/internal/dataflow"
 	"unitguard/internal/engine"
 	"unitguard/internal/estate"
+	"unitguard/internal/lazy"
 	"unitguard/internal/trace"
 	"unitguard/internal/unitconfig"
 )
@@ -45,8 +46,10 @@ func NewIndex(root string, shared []string) *Index {
 // Touch returns the first of the files that the unit reads. sure is false if it only may read that file.
 func (x *Index) Touch(u *estate.Unit, files []string) (file string, sure bool) {
 	r := x.of(u)
-	if i := slices.IndexFunc(files, r.has); i >= 0 {
-		return files[i], true
+	for _, file := range files {
+		if r.has(file) || pinsTools(file, u) {
+			return file, true
+		}
 	}
 	for _, file := range files {
 		if r.unreadable || r.opaque && !isCode(file) {
@@ -54,6 +57,19 @@ func (x *Index) Touch(u *estate.Unit, files []string) (file string, sure bool) {
 		}
 	}
 	return "", false
+}
+
+// toolPin matches the files of tenv, tfenv, tfswitch, asdf, mise, aqua and proto, after the folder that they are for.
+var toolPin = lazy.Regexp(`^(.*?)/(\.(terraform|opentofu|terragrunt)-version|\.t[fg]switch(rc|\.toml)|\.tool-versions|` +
+	`(\.config/)?\.?mise(\.[^/]+)?\.(toml|lock)|(\.config/)?\.?mise/config\.toml|\.?aqua\.ya?ml|\.prototools)$`)
+
+// pinsTools reports whether the file gives the version of a tool in the unit's folder.
+func pinsTools(file string, u *estate.Unit) bool {
+	if slices.Contains(u.Estate.Terragrunt.Settings("version-manager-file-name"), filepath.Base(file)) {
+		return estate.Within(filepath.Dir(file), u.Dir)
+	}
+	match := toolPin().FindStringSubmatch(file)
+	return match != nil && estate.Within(match[1], u.Dir)
 }
 
 // Unread returns those of the files that none of the units, and none of the stack files, is known to read.

@@ -8,9 +8,14 @@ import (
 	"unitguard/internal/lazy"
 )
 
-// resourceLine matches what an engine prints when it starts or ends its work on a resource.
-var resourceLine = lazy.Regexp(`^((?:[\w-]+(?:\[.*\])?\.)+[\w-]+(?:\[.*\])?)(?: \(deposed object \w+\))?: ` +
-	`(Creating|Modifying|Destroying|Reading|Importing|(?:Creation|Modifications|Destruction|Read|Import) complete)\b`)
+// resourceLine matches what an engine prints when it starts or ends its work on a resource. It leaves out the id that
+// follows, which may be a secret.
+var resourceLine = lazy.Regexp(`^((?:[\w-]+(?:\[.*?\])?\.)+[\w-]+(?:\[.*?\])?)(?: \(deposed object \w+\))?: ` +
+	`(Creating|Modifying|Destroying|Reading|Importing|` +
+	`(?:Creation|Modifications|Destruction|Read|Import) complete(?: after \w+)?)\b`)
+
+// Event is the start or the end of the work on one resource.
+type Event struct{ Address, Text string }
 
 // instanceKey may be made from a secret.
 var instanceKey = lazy.Regexp(`\[".*"\]`)
@@ -42,16 +47,20 @@ func (a *Activity) Stop(unit string) {
 }
 
 // Hear takes a line that the unit's engine has printed, without colours.
-func (a *Activity) Hear(unit, line string) {
+func (a *Activity) Hear(unit, line string) (event Event, isEvent bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	switch match := resourceLine().FindStringSubmatch(line); {
-	case match == nil || a.running[unit] == nil:
-	case strings.HasSuffix(match[2], "complete"):
-		delete(a.running[unit], match[1])
-	default:
-		a.running[unit][match[1]] = strings.ToLower(match[2])
+	match := resourceLine().FindStringSubmatch(line)
+	if match == nil || a.running[unit] == nil {
+		return event, false
 	}
+	event = Event{Address: match[1], Text: strings.ToLower(match[2])}
+	if strings.Contains(event.Text, "complete") {
+		delete(a.running[unit], event.Address)
+	} else {
+		a.running[unit][event.Address] = event.Text
+	}
+	return event, true
 }
 
 // Status fills in what is done and what runs.

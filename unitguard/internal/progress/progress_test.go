@@ -14,12 +14,17 @@ func TestActivityNamesWhatRunsAndNoKey(t *testing.T) {
 	a.Start("db")
 	a.Start("app")
 	a.Stop("app")
+	var events []Event
 	for _, line := range []string{
 		`module.m.db.user["hunter2"]: Creating...`, `db.old[0]: Destroying... [id=1]`, `db.quick: Modifying... [id=2]`,
 		`db.quick: Modifications complete after 0s`, `db.other (local-exec): db.echoed: Creating...`,
 	} {
-		a.Hear("db", line)
+		if event, isEvent := a.Hear("db", line); isEvent {
+			events = append(events, event)
+		}
 	}
+	fixture.Equal(t, "the events", fmt.Sprint(events[1:]),
+		"[{db.old[0] destroying} {db.quick modifying} {db.quick modifications complete after 0s}]")
 	s := a.Status(Status{})
 	fixture.Equal(t, "the status", fmt.Sprint(s.Done, s.Running),
 		"1 map[db:[creating module.m.db.user[...] destroying db.old[0]]]")

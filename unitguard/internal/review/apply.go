@@ -70,13 +70,15 @@ func (l *Loop) Apply(approval decide.Approval, person Person) (edited []string, 
 
 func (l *Loop) advance(approval decide.Approval, person Person) error {
 	turns := map[string]int{}
-	previous := decide.Apply
+	told := l.Record.Round
 	for {
 		action := decide.Next(l.Record, approval.Consent)
 		err := l.count(turns, action)
-		isNews := previous != decide.Check || action.Verb != decide.Finish
-		if err == nil && plans(previous) && !plans(action.Verb) && action.Verb != decide.Show && isNews {
-			err = person.Tell(l.Record)
+		if err == nil && told != l.Record.Round && !plans(action.Verb) {
+			told = l.Record.Round
+			if action.Verb != decide.Show { // that tells it too
+				err = person.Tell(l.Record)
+			}
 		}
 		if err != nil {
 			return err
@@ -86,7 +88,7 @@ func (l *Loop) advance(approval decide.Approval, person Person) error {
 			return nil
 		case decide.Refuse:
 			return decide.Stale{Cause: errors.New(action.Reason)}
-		case decide.Plan, decide.Preview, decide.Check:
+		case decide.Plan, decide.Preview:
 			err = l.planAgain(action.Paths)
 		case decide.Show:
 			err = l.show(action.Paths, approval, person)
@@ -96,18 +98,16 @@ func (l *Loop) advance(approval decide.Approval, person Person) error {
 		if err != nil {
 			return err
 		}
-		previous = action.Verb
 	}
 }
 
-func plans(verb decide.Verb) bool {
-	return verb == decide.Plan || verb == decide.Preview || verb == decide.Check
-}
+func plans(verb decide.Verb) bool { return verb == decide.Plan || verb == decide.Preview }
 
-// count ends the loop whatever the units do. A unit gets another turn only when one above it has been applied.
+// count ends the loop whatever the units do. A unit comes up again only when one above it has been applied, or for
+// a retry, which Terragrunt limits.
 func (l *Loop) count(turns map[string]int, action decide.Action) error {
 	for _, path := range action.Paths {
-		key := fmt.Sprint(action.Verb, " ", path)
+		key := fmt.Sprint(action.Verb, " ", path, " ", l.Record.Unit(path).Retries)
 		turns[key]++
 		if turns[key] > len(l.Record.Units)+1 {
 			return decide.Stale{Cause: fmt.Errorf("%s comes up again in every round, and never settles", path)}

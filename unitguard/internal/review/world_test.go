@@ -27,9 +27,11 @@ type fakeUnit struct {
 	isLate, isTouched, isRemoved bool
 	// A unit that surprises gets a second resource, once anything has been applied.
 	surprises bool
-	// A unit that wipes empties its readers when it is applied, and no output shows that.
+	// A unit that wipes empties all that is below it when it is applied, and no output shows that.
 	wipes, isEmptied bool
-	deployed         fakePlan
+	// turns counts its applies in the present review.
+	turns    int
+	deployed fakePlan
 }
 
 // fakePlan has no value where that is unknown.
@@ -178,16 +180,20 @@ func (w *world) Check(r *folder.Review) (decide.Checked, error) {
 	return checked, w.next(true)
 }
 
-// First plans as --since does: the touched units, the unfinished ones, and those whose inputs will change.
+// First plans as --since does: the touched units, the unfinished ones, and all that is below those.
 func (w *world) First(r *folder.Review, _ []string, _ bool) (first decide.FirstRound, err error) {
 	first.Origin.Since = "main"
-	first.Round = w.plan(func(u *fakeUnit, inputsChange bool) bool {
-		isChosen := u.isTouched || inputsChange || slices.Contains(r.Unfinished, u.path)
-		if !isChosen {
+	var chosen []string
+	for _, u := range w.units {
+		u.turns = 0
+		isBelow := slices.ContainsFunc(u.after(), func(path string) bool { return slices.Contains(chosen, path) })
+		if u.isTouched || isBelow || slices.Contains(r.Unfinished, u.path) {
+			chosen = append(chosen, u.path)
+		} else {
 			first.Unplanned = append(first.Unplanned, u.path)
 		}
-		return isChosen
-	})
+	}
+	first.Round = w.plan(chosen)
 	return first, w.next(true)
 }
 
@@ -195,28 +201,21 @@ func (w *world) Plan(_ *folder.Review, paths []string) (decide.Round, error) {
 	if err := w.next(true); err != nil {
 		return decide.Round{}, err
 	}
-	return w.plan(func(u *fakeUnit, _ bool) bool { return slices.Contains(paths, u.path) }), nil
+	return w.plan(paths), nil
 }
 
-func (w *world) plan(takes func(u *fakeUnit, inputsChange bool) bool) (round decide.Round) {
+func (w *world) plan(paths []string) (round decide.Round) {
 	forecast := map[*fakeUnit]string{}
 	for _, u := range w.units {
-		uses, changing := map[string][]string{}, map[string][]string{}
-		for _, upstream := range u.reads {
-			uses[upstream.path] = nil
-			if u.ignoresOutputs {
-				continue
-			}
-			uses[upstream.path] = []string{"out"}
-			if _, changes := forecast[upstream]; changes {
-				changing[upstream.path] = []string{"out"}
-			}
-		}
-		if !takes(u, len(changing) > 0) {
-			if len(changing) > 0 {
-				round.Dependents = append(round.Dependents, decide.Dependent{Path: u.path, After: u.after(), Uses: changing})
-			}
+		if !slices.Contains(paths, u.path) {
 			continue
+		}
+		uses := map[string][]string{}
+		for _, upstream := range u.reads {
+			uses[upstream.path] = []string{"out"}
+			if u.ignoresOutputs {
+				uses[upstream.path] = nil
+			}
 		}
 		plan := fakePlan{value: u.value(forecast), hasExtra: u.surprises && len(w.applied) > 0, refills: u.isEmptied}
 		attempt := w.attempt(u, plan)
@@ -312,6 +311,10 @@ func (w *world) runEngine(r *folder.Review, u *fakeUnit) {
 	switch {
 	case w.applied[digest]:
 		w.t.Fatalf("the plan of %s is applied twice", u.path)
+	case u.turns > 0:
+		w.t.Fatalf("%s has a second turn", u.path)
+	case plan.refills != u.isEmptied:
+		w.t.Fatalf("%s gets a plan that was made before a unit above it was applied", u.path)
 	case !slices.ContainsFunc(w.shown[u.path], covers):
 		w.t.Fatalf("%s gets %v, and the pages showed %v", u.path, plan, w.shown[u.path])
 	case plan.value != u.value(nil):
@@ -320,11 +323,12 @@ func (w *world) runEngine(r *folder.Review, u *fakeUnit) {
 		w.t.Fatal("a removed unit is destroyed before a unit that used it is applied")
 	}
 	for _, other := range w.units {
-		if u.wipes && plan.value != u.deployed.value && slices.Contains(other.reads, u) {
+		if u.wipes && plan.value != u.deployed.value && slices.Contains(other.after(), u.path) {
 			other.isEmptied = true
 		}
 	}
-	w.applied[digest], u.deployed, u.isEmptied = true, plan, u.isEmptied && !plan.refills
+	w.applied[digest], u.deployed, u.isEmptied = true, plan, false
+	u.turns++
 }
 
 func (u *fakeUnit) isSettled() bool { return u.deployed.value == u.value(nil) && !u.isEmptied }

@@ -16,6 +16,8 @@ type Call struct {
 	Args, Env []string
 	// Hear may be set to get each line of standard output that Terragrunt sees, as it is printed.
 	Hear func(line string)
+	// Unset may be set to the environment variables that a command must not get.
+	Unset []string
 
 	server  *Server
 	orders  *json.Encoder
@@ -98,7 +100,7 @@ func (c *Call) Run(silent bool, command ...string) (result Result) {
 	if c.server.ctx.Err() != nil {
 		return Refusal("interrupted")
 	}
-	err := c.orders.Encode(order{Command: command, Silent: silent})
+	err := c.orders.Encode(order{Command: command, Silent: silent, Unset: c.Unset})
 	sent := make(chan error, 1)
 	stop := context.AfterFunc(c.server.ctx, func() { sent <- c.orders.Encode(order{Interrupt: true}) })
 	if err == nil {

@@ -15,6 +15,8 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -66,6 +68,7 @@ type request struct {
 type order struct {
 	Command   []string
 	Silent    bool
+	Unset     []string
 	Interrupt bool
 	Exit      *Result
 }
@@ -123,6 +126,10 @@ func Main() (int, error) {
 func execute(o order, orders <-chan order, listener io.Writer) Result {
 	var stdout, stderr bytes.Buffer
 	cmd := exec.Command(o.Command[0], o.Command[1:]...)
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool {
+		name, _, _ := strings.Cut(setting, "=")
+		return slices.Contains(o.Unset, name)
+	})
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, &stdout, &stderr
 	if !o.Silent {
 		cmd.Stdout, cmd.Stderr = io.MultiWriter(&stdout, listener, os.Stdout), io.MultiWriter(&stderr, os.Stderr)

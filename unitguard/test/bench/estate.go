@@ -51,6 +51,9 @@ func inChain(unit int) []int {
 	return []int{unit - 1}
 }
 
+// aroundHub has every other unit depend on the first.
+func aroundHub(unit int) []int { return inChain(min(unit, 1)) }
+
 func alone(int) []int { return nil }
 
 // write puts the estate below home. With either backend, its states are in the folder state there.

@@ -38,6 +38,7 @@ func races() []race {
 		{"Plan: nothing changes, fresh clone", grouped, inFreshClone(plans("", 0))},
 		{"Plan: all changes, fresh clone", grouped, inFreshClone(plans(newRelease, 20))},
 		{"Apply: 20 slow units", estate{20, alone, "http"}, slowApplies()},
+		{"Apply: a hub and 19 slow dependents", estate{20, aroundHub, "http"}, slowApplies()},
 		{"Apply: a chain of 10, local state", estate{10, inChain, "local"}, chainApplies()},
 		{"Apply: a chain of 10", estate{10, inChain, "http"}, chainApplies()},
 		{"Apply: a chain of 10, fresh clone", estate{10, inChain, "http"}, inFreshClone(chainApplies())},

@@ -3,6 +3,7 @@ package choose
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,7 +33,7 @@ type Request struct {
 // Choice is the units that a review starts with. Judge adds the removed ones.
 type Choice struct {
 	Units []Unit
-	// Since names the references that units were chosen by. Unplanned lists those that may yet join.
+	// Since names the references that units were chosen by. Unplanned lists those that they left out.
 	Since     string
 	Unplanned []string
 	// Bases has the commit that each reference of the request led to.
@@ -99,20 +100,18 @@ func (c *Checkout) Choose(request Request, index *changes.Index, below []*estate
 			return nil, err
 		}
 	}
-	choice.lookBack(below)
+	choice.lookBack()
 	return choice, nil
 }
 
-// take sorts the units that the filters select into those that are planned, left out, and may yet join.
+// take sorts the units that the filters select into those that are planned, excluded, and left out.
 func (c *Choice) take(found []*estate.Unit, since []changes.Diff) error {
+	found = slices.DeleteFunc(found, func(u *estate.Unit) bool { return c.passOverIfBroken(u, since) })
+	touches := c.touches(found, since)
 	reasons := map[*estate.Unit]string{}
 	var wanted []*estate.Unit
-	found = slices.DeleteFunc(found, func(u *estate.Unit) bool { return c.passOverIfBroken(u, since) })
 	for _, u := range found {
-		reasons[u] = c.touched(u, since)
-		if reasons[u] == "" && len(since) > 0 && slices.Contains(c.request.Unfinished, u.Path) {
-			reasons[u] = "an earlier apply of this review stopped before it"
-		}
+		reasons[u] = reasonFor(u, touches)
 		if reasons[u] != "" || len(since) == 0 || c.request.All {
 			wanted = append(wanted, u)
 		}
@@ -120,7 +119,7 @@ func (c *Choice) take(found []*estate.Unit, since []changes.Diff) error {
 	// Only these can be planned, or can exclude one that is.
 	related := slices.DeleteFunc(slices.Clone(found), func(u *estate.Unit) bool {
 		excludesOthers := !u.Config.One("exclude").Get("exclude_dependencies").RawEquals(trace.Null)
-		return !slices.Contains(wanted, u) && !slices.ContainsFunc(wanted, u.DependsOn) && !excludesOthers
+		return !slices.Contains(wanted, u) && !excludesOthers
 	})
 	excluded, err := c.checkout.Here.Excluded(related, "plan", c.command())
 	for _, u := range found {
@@ -129,15 +128,46 @@ func (c *Choice) take(found []*estate.Unit, since []changes.Diff) error {
 			c.nameExcluded(u)
 		case slices.Contains(excluded, u):
 		case isWanted:
-			reason := cmp.Or(reasons[u], c.touched(u, c.diffs))
-			c.Units = append(c.Units, Unit{Unit: u, Reason: reason, IsTouched: reason != ""})
+			c.Units = append(c.Units, Unit{Unit: u, Reason: reasons[u], IsTouched: touches[u] != ""})
 		default:
 			c.Unplanned = append(c.Unplanned, u.Path)
 		}
 	}
 	c.Excluded = estate.Paths(excluded)
-	c.nameOutsiders(found)
+	c.nameOutsiders(found, touches)
 	return err
+}
+
+// touches says how the change reaches each of the units and all that is above them, or "" where it does not.
+func (c *Choice) touches(units []*estate.Unit, since []changes.Diff) map[*estate.Unit]string {
+	touches := map[*estate.Unit]string{}
+	for _, u := range units {
+		touches[u] = c.touched(u, c.diffs)
+		if touches[u] == "" && len(since) > 0 && slices.Contains(c.request.Unfinished, u.Path) {
+			touches[u] = "an earlier apply of this review stopped before it"
+		}
+	}
+	for _, u := range units {
+		for _, above := range u.Ancestors() {
+			if _, isKnown := touches[above]; !isKnown && !c.wasBroken(above, c.diffs) {
+				touches[above] = c.touched(above, c.diffs)
+			}
+		}
+	}
+	return touches
+}
+
+// reasonFor says why the change calls for a plan of the unit, or is "".
+func reasonFor(u *estate.Unit, touches map[*estate.Unit]string) string {
+	if touches[u] != "" {
+		return touches[u]
+	}
+	for _, above := range u.Ancestors() {
+		if touches[above] != "" {
+			return "it is downstream of " + above.Path
+		}
+	}
+	return ""
 }
 
 // nameExcluded says what stays deployed, if it may be this change that excludes the unit.
@@ -169,14 +199,23 @@ func (c *Choice) command() string {
 	return "apply"
 }
 
-// passOverIfBroken names a unit that could not be read at the base either, and that the change is not seen to touch.
+// passOverIfBroken names a unit that was broken before.
 func (c *Choice) passOverIfBroken(u *estate.Unit, since []changes.Diff) bool {
-	if u.Err == nil || len(since) == 0 {
+	if !c.wasBroken(u, since) {
 		return false
 	}
-	for _, diff := range since {
-		_, isTouched := c.index.Touch(u, c.changed(diff))
-		if isTouched {
+	c.Warnings = append(c.Warnings, fmt.Sprintf("%s is left out, because it could not be read before this change "+
+		"either: %s", u.Path, c.checkout.describe(u.Err)))
+	return true
+}
+
+// wasBroken reports whether a unit could not be read at the base either, and the change is not seen to touch it.
+func (c *Choice) wasBroken(u *estate.Unit, diffs []changes.Diff) bool {
+	if u.Err == nil || len(diffs) == 0 {
+		return false
+	}
+	for _, diff := range diffs {
+		if _, isTouched := c.index.Touch(u, c.changed(diff)); isTouched {
 			return false
 		}
 		b, err := c.checkout.base(diff.Base, changes.CheckOut)
@@ -184,30 +223,18 @@ func (c *Choice) passOverIfBroken(u *estate.Unit, since []changes.Diff) bool {
 			return false
 		}
 	}
-	c.Warnings = append(
-		c.Warnings,
-		fmt.Sprintf("%s is left out, because it could not be read before this change either: %s",
-			u.Path, c.checkout.describe(u.Err)),
-	)
 	return true
 }
 
-// nameOutsiders warns of each changed unit that these depend on, and that is outside the current folder.
-func (c *Choice) nameOutsiders(units []*estate.Unit) {
-	users := map[*estate.Unit][]string{}
-	for _, u := range units {
-		for _, upstream := range u.Ancestors() {
-			if !estate.Within(c.checkout.Here.Dir, upstream.Dir) {
-				users[upstream] = append(users[upstream], u.Path)
-			}
+// nameOutsiders warns of each touched unit that is above these, and is outside the current folder or the filters.
+func (c *Choice) nameOutsiders(found []*estate.Unit, touches map[*estate.Unit]string) {
+	for _, above := range estate.Sorted(slices.Collect(maps.Keys(touches))) {
+		if touches[above] == "" || slices.Contains(found, above) || !above.Exists() {
+			continue
 		}
-	}
-	for upstream, paths := range users {
-		if c.touched(upstream, c.diffs) != "" {
-			c.Warnings = append(c.Warnings, fmt.Sprintf("The change touches %s, which is outside this folder, and is a "+
-				"dependency of %s. Plan from a folder that holds them all, or plan here with --all once it is applied.",
-				upstream.Path, words.Some(paths)))
-		}
+		below := slices.DeleteFunc(slices.Clone(found), func(u *estate.Unit) bool { return !u.DependsOn(above) })
+		c.Notices = append(c.Notices, fmt.Sprintf("The change touches %s, which is not in this review, and whose apply may "+
+			"change the plans of %s. Apply it first, or plan here again afterwards.", above.Path, words.Some(estate.Paths(below))))
 	}
 }
 

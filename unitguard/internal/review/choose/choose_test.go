@@ -436,12 +436,6 @@ func TestAUnitIsNotDeployedASecondTime(t *testing.T) {
 			[]string{"refuses a: a now points at an empty state", "the consul backend (path a)"},
 		},
 	)
-
-	p := newProject(t)
-	dependent := files(fixture.Files{"live/kept": other + `dependencies { paths = ["../old"] }`})
-	all(dependent, onMain, elsewhere("v2"), holds("v2", "another", "x"))(p)
-	_, findings := p.judge(p.open(), Request{Since: []string{"main"}})
-	fixture.Equal(t, "the outputs of another state", fmt.Sprint(findings.Switched), "map[old:[id]]")
 }
 
 var refreshed = []state.Object{state.NewObject("r.a", "r", map[string]any{"id": "a", "size": "refreshed"})}
@@ -475,11 +469,17 @@ func TestEveryChangedFileIsAccountedFor(t *testing.T) {
 		change change
 		want   string
 	}{
-		"a README":                         {files(fixture.Files{"README.md": "new"}), ": "},
-		"a module that no unit names":      {files(fixture.Files{"modules/c/main.tf": ""}), both + "modules/c/main.tf changed, and no unit is"},
-		"a var file":                       {files(fixture.Files{"all.tfvars": ""}), both + "all.tfvars changed, and no unit is"},
-		"a file of Terragrunt's":           {files(fixture.Files{"live/.terragrunt-excludes": ""}), both + "live/.terragrunt-excludes"},
-		"a submodule that git ignores":     {submodule, both + "vendor/lib changed"},
+		"a README":                     {files(fixture.Files{"README.md": "new"}), ": "},
+		"a module that no unit names":  {files(fixture.Files{"modules/c/main.tf": ""}), both + "modules/c/main.tf changed, and no unit is"},
+		"a var file":                   {files(fixture.Files{"all.tfvars": ""}), both + "all.tfvars changed, and no unit is"},
+		"a file of Terragrunt's":       {files(fixture.Files{"live/.terragrunt-excludes": ""}), both + "live/.terragrunt-excludes"},
+		"a submodule that git ignores": {submodule, both + "vendor/lib changed"},
+		"a tool's version":             {files(fixture.Files{".tool-versions": ""}), both + ".tool-versions changed"},
+		"one in mise's folder":         {files(fixture.Files{"live/.config/mise.toml": ""}), both + "live/.config/mise.toml changed"},
+		"one for another folder":       {files(fixture.Files{"web/.tool-versions": ""}), ": "},
+		"a unit two links up": {all(files(fixture.Files{
+			"live/kept": other + `dependencies { paths = ["../old"] }`, "live/top": other + `dependencies { paths = ["../kept"] }`,
+		}), onMain, files(fixture.Files{"modules/a/main.tf": ""})), "kept old top: it is downstream of old"},
 		"a unit of another folder":         {files(fixture.Files{"team/a": other}), ": "},
 		"a module that goes with its unit": {git("rm -rq live/old modules/a"), ": "},
 		"a module that one unit reads":     {files(fixture.Files{"modules/a/main.tf": ""}), "old: modules/a/main.tf changed"},
@@ -552,8 +552,10 @@ func TestWhatIsNotPlannedIsNamed(t *testing.T) {
 	for want, c := range map[string]change{
 		"0 [broken is left out, because it could not be read before": all(files(fixture.Files{"live/broken": broken}), onMain,
 			files(fixture.Files{"notes.md": ""})),
+		"0 []": all(files(fixture.Files{"live/kept": other + `dependencies { paths = ["../../none"] }`}), onMain,
+			files(fixture.Files{"notes.md": ""})),
 		"1 []": files(fixture.Files{"live/kept": broken}),
-		"0 [The change touches ../team/db, which is outside this folder, and is a dependency of kept": all(
+		"1 [The change touches ../team/db, which is not in this review, and whose apply may change the plans of kept.": all(
 			files(fixture.Files{"team/db": other, "live/kept": other + `dependencies { paths = ["../../team/db"] }`}), onMain,
 			files(fixture.Files{"team/db": unit})),
 	} {
@@ -564,7 +566,7 @@ func TestWhatIsNotPlannedIsNamed(t *testing.T) {
 		fixture.Must(t, err)
 		choice, err := checkout.Choose(Request{Since: []string{"main"}}, index, below)
 		fixture.Must(t, err)
-		got := fmt.Sprint(len(choice.Units), " ", choice.Warnings)
+		got := fmt.Sprint(len(choice.Units), " ", slices.Concat(choice.Warnings, choice.Notices))
 		fixture.Equal(t, got, strings.HasPrefix(got, want), true)
 	}
 }

@@ -25,9 +25,8 @@ type Sighting struct {
 type Findings struct {
 	// Removed lists the units to destroy, and those that must not be.
 	Removed []Unit
-	// Refusals is keyed by path. So is Switched, which names the outputs that differ because a unit has another state.
+	// Refusals is keyed by path.
 	Refusals map[string]string
-	Switched map[string][]string
 	// Renamed maps each new unit that has taken over a removed one's objects to that one's path.
 	Renamed  map[string]string
 	Warnings []string
@@ -37,7 +36,7 @@ type Findings struct {
 
 // Judge runs once the remaining units are planned. seen has an entry for each of those, by path.
 func (c *Choice) Judge(seen map[string]Sighting) (Findings, error) {
-	findings := Findings{Refusals: map[string]string{}, Switched: map[string][]string{}, Renamed: map[string]string{}}
+	findings := Findings{Refusals: map[string]string{}, Renamed: map[string]string{}}
 	if err := c.judgeRelocations(seen, &findings); err != nil {
 		return findings, err
 	}

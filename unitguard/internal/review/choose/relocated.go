@@ -3,15 +3,11 @@ package choose
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"reflect"
 	"slices"
 	"sync"
 
 	"unitguard/internal/changes"
-	"unitguard/internal/engine"
 	"unitguard/internal/estate"
-	"unitguard/internal/review/words"
 	"unitguard/internal/state"
 )
 
@@ -23,32 +19,20 @@ type earlierUnit struct {
 }
 
 // lookBack starts to compare each touched unit with itself at the base, so that this is done while Terragrunt plans.
-func (c *Choice) lookBack(below []*estate.Unit) {
+func (c *Choice) lookBack() {
 	c.earlier = map[*estate.Unit]func() ([]earlierUnit, error){}
-	isNeeded := map[*estate.Unit]bool{}
 	for _, u := range c.Units {
 		diffs := slices.DeleteFunc(slices.Clone(c.diffs), func(diff changes.Diff) bool {
 			return c.touched(u.Unit, []changes.Diff{diff}) == ""
 		})
 		if len(diffs) > 0 {
 			c.earlier[u.Unit] = sync.OnceValues(func() ([]earlierUnit, error) { return c.checkout.atBases(u.Unit, diffs) })
-			isNeeded[u.Unit] = c.hasOtherDependents(u.Unit, below)
 		}
 	}
 	c.checkout.background.Go(func() {
-		for u, look := range c.earlier {
-			if all, _ := look(); isNeeded[u] && len(all) > 0 { // Judge gets the results
-				_, _ = all[0].read()
-			}
+		for _, look := range c.earlier {
+			_, _ = look() // Judge gets the results
 		}
-	})
-}
-
-// hasOtherDependents reports whether one of the units depends on u, and is not planned anyway.
-func (c *Choice) hasOtherDependents(u *estate.Unit, units []*estate.Unit) bool {
-	return slices.ContainsFunc(units, func(other *estate.Unit) bool {
-		isChosen := func(chosen Unit) bool { return chosen.Unit == other }
-		return slices.Contains(other.Upstream(), u) && !slices.ContainsFunc(c.Units, isChosen)
 	})
 }
 
@@ -81,21 +65,13 @@ func (c *Checkout) stateBefore(then *estate.Unit) (state.Held, error) {
 	return held, err
 }
 
-// judgeRelocations stops a second deployment of a unit whose state has stayed behind, and finds the outputs that
-// differ because a unit now has another state.
-func (c *Choice) judgeRelocations(seen map[string]Sighting, findings *Findings) error {
-	if len(c.earlier) == 0 {
-		return nil
-	}
-	remaining, err := c.Remaining()
-	if err != nil {
-		return err
-	}
+// judgeRelocations stops a second deployment of a unit whose state has stayed behind.
+func (c *Choice) judgeRelocations(seen map[string]Sighting, findings *Findings) (err error) {
 	for _, u := range c.Units {
 		if look := c.earlier[u.Unit]; look != nil {
 			all, lookErr := look()
 			now := seen[u.Path].State
-			if now.Status() == state.Deployed && !c.hasOtherDependents(u.Unit, remaining) { // few need a state read
+			if now.Status() == state.Deployed { // few need a state read
 				all = slices.DeleteFunc(slices.Clone(all), func(then earlierUnit) bool { return !then.moved })
 			}
 			err = errors.Join(err, lookErr, c.judgeRelocation(u, all, now, findings))
@@ -128,9 +104,6 @@ func (c *Choice) compareStates(u Unit, then, now state.State, moved bool, findin
 	after, _ := now.Contents()
 	oldPlace, newPlace := then.Location.Name(c.checkout.Here.Dir), now.Location.Name(c.checkout.Here.Dir)
 	overrule := fmt.Sprintf(" If it is meant to start anew, put `# unitguard:allow %s` in %s. [%[1]s]", movedRule, u.Path)
-	if now.Status() == state.Deployed {
-		findings.Switched[u.Path] = differing(before.Outputs, after.Outputs)
-	}
 	hasMovedAll := before.Overlap(after).Weakest >= state.Identical
 	isLeftBehind := len(before.Objects) > 0 && !hasMovedAll && !then.Location.Same(now.Location)
 	switch mayGoOn := now.Status() == state.Deployed || u.Allows(movedRule); {
@@ -150,13 +123,4 @@ func (c *Choice) compareStates(u Unit, then, now state.State, moved bool, findin
 		findings.Notices = append(findings.Notices, u.Path+" has an empty state, and it is not known whether it had "+
 			"another before this change. Make sure that it is not deployed already.")
 	}
-}
-
-func differing(before, after engine.Outputs) (names []string) {
-	for _, name := range words.Set(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after))) {
-		if !reflect.DeepEqual(before[name].Decoded(), after[name].Decoded()) {
-			names = append(names, name)
-		}
-	}
-	return names
 }

@@ -25,6 +25,8 @@ type Symptoms struct {
 	IsLocked bool
 	// These faults are the unit's own.
 	IsRefusedByGuard, IsInvalid, LacksVariable bool
+	// IsProtected means that known values would destroy a resource which has prevent_destroy.
+	IsProtected bool
 	// UnknownVariable and UnknownSetting mean that such a value of the unit's is made from an output that is not final.
 	UnknownVariable, UnknownSetting bool
 	// UnknownOutput means that any unit above it has such an output.
@@ -53,7 +55,7 @@ func (s Symptoms) blame() verdict {
 		return hasPlan
 	case s.IsEmpty && s.Stage != Refused:
 		return isGone
-	case s.IsLocked, s.IsRefusedByGuard, s.IsInvalid, s.LacksVariable:
+	case s.IsLocked, s.IsRefusedByGuard, s.IsInvalid, s.LacksVariable, s.IsProtected:
 		return isOwnFault
 	case s.Stage == InPlan: // a plan may need more of a dependency than its outputs, such as a definition in a cluster
 		return mayWait

@@ -15,6 +15,7 @@ func TestAFailureWaitsOnlyIfADependencyCouldCureIt(t *testing.T) {
 		{Stage: InPlan}:                                                 folder.Waiting,
 		{Stage: InPlan, IsInvalid: true}:                                folder.Failed,
 		{Stage: InPlan, LacksVariable: true}:                            folder.Failed,
+		{Stage: InPlan, IsProtected: true}:                              folder.Failed,
 		{Stage: InPlan, IsLocked: true}:                                 folder.Failed,
 		{Stage: InInit}:                                                 folder.Failed,
 		{Stage: InInit, UnknownVariable: true, UnknownOutput: true}:     folder.Failed,
@@ -64,9 +65,6 @@ func TestNoPlanDestroysWhatAnotherImports(t *testing.T) {
 		"with no preview":   {several{first(plan("old", "delete", destroys(named)), unseen)}, "no preview to show what it imports"},
 		"nothing destroyed": {several{first(plan("old", "update"), unseen)}, ""},
 		"in a later round":  {several{later, applied("new"), round(plan("old", "delete", destroys(global)))}, "which new imports"},
-		"after a check of the importer": {
-			several{later, applied("new"), round(plan("new", "create"), plan("old", "delete", destroys(global)))}, "which new imports",
-		},
 	} {
 		old := tell(c.story...).Unit("old")
 		fixture.Equal(t, name+" fails", old.Is(folder.Failed), c.want != "")

@@ -139,25 +139,9 @@ func TestAnotherIdIsRefusedForOneUnitToo(t *testing.T) {
 }
 
 func TestWhatALaterRoundKeepsAndRenews(t *testing.T) {
-	one := first(plan("a", "update", withNewOutput), plan("ready", "update"), plan("idle", ""),
-		plan("old", "delete", removed), plan("gone", "delete", removed))
-	follows := func(path string) Round { return Round{Dependents: []Dependent{{Path: path, Uses: reads("a", "out")}}} }
-	for name, c := range map[string]struct {
-		story several
-		path  string
-		want  folder.Status
-	}{
-		"an unchanged dependent waits":               {several{one, follows("idle")}, "idle", folder.Waiting},
-		"so does a ready one":                        {several{one, follows("ready")}, "ready", folder.Waiting},
-		"a removed one does not":                     {several{one, follows("old")}, "old", folder.Ready},
-		"nor one that is destroyed":                  {several{one, applied("gone"), follows("gone")}, "gone", folder.Applied},
-		"a destroy plan outlives a stranger's apply": {several{one, applied("a")}, "old", folder.Ready},
-		"and an apply with no new output": {
-			several{first(plan("a", "update"), plan("old", "delete", removed, after("a"))), applied("a")}, "old", folder.Ready,
-		},
-	} {
-		fixture.Equal(t, name, tell(c.story...).Unit(c.path).Status, c.want)
-	}
+	one := first(plan("a", "update"), plan("old", "delete", removed), plan("below", "delete", removed, after("a")))
+	fixture.Equal(t, "a destroy plan outlives a stranger's apply", tell(one, applied("a")).Unit("old").IsOutdated, false)
+	fixture.Equal(t, "and not one above it", tell(one, applied("a")).Unit("below").IsOutdated, true)
 	fixture.Equal(t, "variables", tell(one, Round{RepeatsVariables: true}, Round{}).RepeatsVariables, true)
 }
 

@@ -13,7 +13,6 @@ import (
 type Draft struct {
 	record   *folder.Review
 	attempts map[string]Attempt
-	switched map[string][]string
 }
 
 // NewDraft starts a round of that review.
@@ -33,9 +32,6 @@ func (d *Draft) Drop(path string) {
 	d.record.Units = slices.DeleteFunc(d.record.Units, func(u *folder.Unit) bool { return u.Path == path })
 }
 
-// Switch takes the outputs that differ from those at the base because a unit has another state, by the units' paths.
-func (d *Draft) Switch(outputs map[string][]string) { d.switched = outputs }
-
 // Forecast says what the unit's outputs will be once this round is applied.
 func (d *Draft) Forecast(path string) Forecast {
 	a, isInRound := d.attempts[path]
@@ -47,7 +43,6 @@ func (d *Draft) Forecast(path string) Forecast {
 	case a.Stage != Planned:
 		return Forecast{Outlook: Open}
 	}
-	a.Forecast.Switched = d.switched[path]
 	return a.Forecast
 }
 
@@ -55,6 +50,11 @@ func (d *Draft) Forecast(path string) Forecast {
 func (d *Draft) Waits(uses map[string][]string) bool {
 	direct, _ := waits(d.record, uses, true)
 	return len(direct) > 0
+}
+
+// HasPendingAbove reports whether the unit will be planned again, after another is applied.
+func (d *Draft) HasPendingAbove(path string) bool {
+	return len(pendingAbove(d.record, d.record.Unit(path))) > 0
 }
 
 // Mock is a mock output that a plan was made from.

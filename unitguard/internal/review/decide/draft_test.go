@@ -36,20 +36,19 @@ func TestADraftForecastsEachUnitByItsStatus(t *testing.T) {
 		plan("dropped", "", withNewOutput),
 	)
 	d.Drop("dropped")
-	d.Switch(map[string][]string{"same": {"id"}})
 	for path, want := range map[string]struct {
 		outlook  Outlook
 		changing string
 		waits    bool
 	}{
-		"ready": {Foreseen, "[out]", true}, "same": {Foreseen, "[id]", false}, "later": {Open, "[]", true},
+		"ready": {Foreseen, "[out]", true}, "same": {Foreseen, "[]", false}, "later": {Open, "[]", true},
 		"broken": {Fails, "[]", true}, "old": {Stays, "[]", false}, "dropped": {Stays, "[]", false}, "other": {Stays, "[]", false},
 	} {
 		forecast := d.Forecast(path)
 		fixture.Equal(
 			t,
 			path,
-			fmt.Sprint(forecast.Outlook, forecast.Changing()),
+			fmt.Sprint(forecast.Outlook, forecast.Pending()),
 			fmt.Sprint(want.outlook, " ", want.changing),
 		)
 		fixture.Equal(t, path+" has no plan", forecast.IsUnplanned(), want.outlook == Open || want.outlook == Fails)

@@ -37,8 +37,6 @@ type Forecast struct {
 	Outlook Outlook
 	// Outputs holds those that it will have. One that is not wholly known before the apply has no value.
 	Outputs engine.Outputs
-	// Switched names the outputs that differ from those at the base, because the unit has another state.
-	Switched []string
 
 	changing []string
 	partial  map[string]effect.Partial
@@ -80,12 +78,9 @@ func (f Forecast) Pending() []string {
 	return f.changing
 }
 
-// Changing names the outputs whose users must be planned.
-func (f Forecast) Changing() []string { return words.Set(f.Pending(), f.Switched) }
-
 // Names lists the outputs that the unit will have, and those that go.
 func (f Forecast) Names() []string {
-	return words.Set(f.Changing(), slices.Collect(maps.Keys(f.Outputs)))
+	return words.Set(f.Pending(), slices.Collect(maps.Keys(f.Outputs)))
 }
 
 // Knows reports whether the plan gives all of the output's final value.

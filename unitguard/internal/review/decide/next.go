@@ -14,11 +14,9 @@ type Verb int
 // The verbs.
 const (
 	Refuse Verb = iota
-	// Plan is for units whose dependencies have all been applied, and Preview for the ones that wait at a stop.
+	// Plan is for units whose turn has come, and Preview for those that a stop must show as they are by now.
 	Plan
 	Preview
-	// Check is for units that should have nothing to do, now that their dependencies are applied.
-	Check
 	Show
 	Apply
 	Finish
@@ -33,31 +31,33 @@ type Action struct {
 }
 
 // Next says what an apply does now. It needs nothing but the record, so it also takes up one that was killed.
+//
+// Each unit has one turn, after all that is above it. If any of those was applied, the unit is planned again first.
 func Next(r *folder.Review, consent Consent) Action {
 	if refusal, isRefused := Refusal(r); isRefused {
 		return refusal
 	}
-	pending := r.Pending()
-	settled := which(r, func(u *folder.Unit) bool { return u.Is(folder.Waiting) && len(pendingAbove(r, u)) == 0 })
 	unapproved := which(r, func(u *folder.Unit) bool { return !isApproved(u, consent) })
-	ready, stale, due := applicable(r), stalePreviews(r), dueChecks(r)
+	ready := applicable(r, func(u *folder.Unit) bool {
+		// Before a stop, only the final plans that a person has seen go on.
+		mayGoOn := len(unapproved) == 0 || u.Approval == folder.Approved
+		return u.Is(folder.Ready) && !u.IsOutdated && mayGoOn && isTurnOf(r, u, unapproved)
+	})
+	due := which(r, func(u *folder.Unit) bool { return needsPlan(u) && mayBePlanned(r, u) })
+	outdated := outdatedWithAbove(r)
 	switch {
-	case r.RoundHasBegun() && len(unapproved) == 0 && len(ready) > 0:
-		return Action{Verb: Apply, Paths: ready}
-	case len(settled) > 0:
-		return Action{Verb: Plan, Paths: slices.Concat(settled, due)}
-	case len(due) > 0 && len(pending) == 0:
-		return Action{Verb: Check, Paths: due}
-	case len(pending)+len(unapproved) == 0:
-		return Action{Verb: Finish}
-	case len(unapproved) > 0 && len(stale) > 0:
-		return Action{Verb: Preview, Paths: stale}
-	case len(unapproved) > 0:
-		return Action{Verb: Show, Paths: unapproved}
 	case len(ready) > 0:
 		return Action{Verb: Apply, Paths: ready}
+	case len(due) > 0:
+		return Action{Verb: Plan, Paths: due}
+	case len(unapproved) > 0 && len(outdated) > 0:
+		return Action{Verb: Preview, Paths: outdated}
+	case len(unapproved) > 0:
+		return Action{Verb: Show, Paths: unapproved}
+	case len(r.Pending()) > 0:
+		return refuse("%s waits for something that none of these units will give it", r.Pending()[0])
 	}
-	return refuse("%s waits for something that none of these units will give it", pending[0])
+	return Action{Verb: Finish}
 }
 
 // Refusal is the part of Next that needs no look at the checkout.
@@ -87,36 +87,58 @@ func which(r *folder.Review, test func(*folder.Unit) bool) (paths []string) {
 	return paths
 }
 
-// stalePreviews lists the waiting units that were last planned before an apply, and the pending units above those,
-// whose plans give them their inputs.
-func stalePreviews(r *folder.Review) []string {
+func needsPlan(u *folder.Unit) bool { return u.IsOutdated || u.Is(folder.Waiting) }
+
+// mayBePlanned lets a unit share a run with the unchanged units above it, since those should have nothing to apply.
+func mayBePlanned(r *folder.Review, u *folder.Unit) bool {
+	if u.Removed {
+		return !isUsed(r, u)
+	}
+	return len(pendingAbove(r, u)) == 0
+}
+
+// isTurnOf reports whether all that must come before the unit's apply is done.
+func isTurnOf(r *folder.Review, u *folder.Unit, unapproved []string) bool {
+	if destroys(r, u) {
+		return !isUsed(r, u) && !hasPendingDependent(r, u)
+	}
+	return !slices.ContainsFunc(u.After, func(path string) bool {
+		above := r.Unit(path)
+		return holdsBack(above) || above != nil && above.IsOutdated || slices.Contains(unapproved, path)
+	})
+}
+
+// applicable takes the removed units first, since they may hold a name that another unit is about to take.
+func applicable(r *folder.Review, isApplicable func(*folder.Unit) bool) []string {
+	if removed := which(r, func(u *folder.Unit) bool { return u.Removed && isApplicable(u) }); len(removed) > 0 {
+		return removed
+	}
+	return which(r, isApplicable)
+}
+
+// outdatedWithAbove adds the pending units above the outdated ones, whose plans give those their inputs.
+func outdatedWithAbove(r *folder.Review) []string {
 	var needed []string
 	for _, u := range r.Units {
-		if u.Is(folder.Waiting) && !u.Removed && u.Round < r.Round {
+		if u.IsOutdated {
 			needed = slices.Concat(needed, pendingAbove(r, u), []string{u.Path})
 		}
 	}
 	return which(r, func(u *folder.Unit) bool { return slices.Contains(needed, u.Path) })
 }
 
-// applicable takes a removed unit as soon as nothing that used it is pending, and else the other ready plans.
-func applicable(r *folder.Review) []string {
-	next := which(r, func(u *folder.Unit) bool { return u.Is(folder.Ready) && u.Removed && !isUsed(r, u) })
-	if len(next) == 0 {
-		next = which(r, func(u *folder.Unit) bool { return u.Is(folder.Ready) && !u.Removed && !isBehind(r, u) })
-	}
-	if len(next) == 0 || !destroys(r, r.Unit(next[0])) {
-		return next
-	}
-	// Terragrunt would apply saved plans upstream first.
-	return slices.DeleteFunc(slices.Clone(next), func(path string) bool {
-		return slices.ContainsFunc(next, func(other string) bool { return slices.Contains(r.Unit(other).After, path) })
+// hasPendingDependent reports whether a unit that depends on this one must be destroyed first.
+func hasPendingDependent(r *folder.Review, u *folder.Unit) bool {
+	return slices.ContainsFunc(r.Units, func(other *folder.Unit) bool {
+		return destroys(r, other) && other.Is(folder.Ready, folder.Waiting) && slices.Contains(other.After, u.Path)
 	})
 }
 
-// isBehind reports whether a unit above this one has started to wait since this one was planned.
-func isBehind(r *folder.Review, u *folder.Unit) bool {
-	return slices.ContainsFunc(pendingAbove(r, u), func(path string) bool { return r.Unit(path).Is(folder.Waiting) })
+// PlannedAgain lists the units that have a final plan or none, and something above them that is yet to be applied.
+func PlannedAgain(r *folder.Review) []string {
+	return which(r, func(u *folder.Unit) bool {
+		return u.Is(folder.Ready, folder.Unchanged) && !destroys(r, u) && len(pendingAbove(r, u)) > 0
+	})
 }
 
 // isUsed reports whether a unit that depended on a removed one at its base must be applied first.

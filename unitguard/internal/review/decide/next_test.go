@@ -11,10 +11,6 @@ import (
 
 func TestWhatComesNext(t *testing.T) {
 	two := first(plan("a", "update"), plan("b", "update"))
-	joins := Round{
-		Attempts:   chain.Round.Attempts[:1],
-		Dependents: []Dependent{{Path: "spare", After: []string{"a"}, Uses: reads("a", "out")}},
-	}
 	checkNext(
 		t,
 		AsReviewed,
@@ -28,12 +24,6 @@ func TestWhatComesNext(t *testing.T) {
 			several{first(append(chain.Round.Attempts[:2:2], plan("c", "update"))...), applied("a")},
 			"apply c",
 		},
-		rule{
-			"a dependent that was left out joins",
-			several{FirstRound{Round: joins, Unplanned: []string{"spare"}}, applied("a")},
-			"plan spare",
-		},
-		rule{"one outside the review does not", several{FirstRound{Round: joins}, applied("a")}, "finish"},
 		rule{
 			"a locked state leaves the unit as it was",
 			several{chain, applied("a"), round(failed("b", reads("a", "out"), locked))},
@@ -58,14 +48,62 @@ func TestWhatComesNext(t *testing.T) {
 	)
 }
 
-func TestAReadyPlanWaitsAgainWhenAnOutputAboveItChanges(t *testing.T) {
-	start := first(plan("a", "update", withNewOutput), plan("b", "", reading("a")), plan("c", "update", after("b")))
-	outdates := round(plan("b", "update", withNewOutput, reading("a")))
-	outdates.Dependents = []Dependent{{Path: "c", After: []string{"b"}, Uses: reads("b", "out")}}
-	r := tell(start, applied("a"), outdates)
-	fixture.Equal(t, "its status", r.Unit("c").Status, folder.Waiting)
-	fixture.Equal(t, "its plan is now its preview", r.Unit("c").Preview != nil && r.Unit("c").Changes == nil, true)
-	checkNext(t, AsReviewed, rule{"it is not applied ahead of a unit that waits", several{start}, "apply a"})
+func TestEachUnitHasOneTurnAfterAllThatIsAboveIt(t *testing.T) {
+	both := first(plan("a", "update"), plan("b", "update", after("a")))
+	quiet := first(plan("a", "update"), plan("b", "", after("a")), plan("c", "", after("a", "b")))
+	behind := first(plan("a", "update"), plan("b", "", after("a")), plan("c", "update", after("a", "b")))
+	three := first(plan("a", "update"), plan("b", "update", after("a")), plan("c", "update", after("a", "b")))
+	same, other := round(plan("b", "update", after("a"))), round(plan("b", "delete", after("a")))
+	confirmed := round(plan("b", "", after("a")), plan("c", "", after("a", "b")))
+	emptied := round(plan("b", "", after("a")), plan("c", "create", after("a", "b")))
+	lockedAbove := round(failed("b", reads("a"), locked), plan("c", "create", after("a", "b")))
+	dropped := round(plan("b", "", after("a")))
+	checkNext(t, AsReviewed,
+		rule{"a ready plan is not applied beside one above it", several{both}, "apply a"},
+		rule{"it is planned again", several{both, applied("a")}, "plan b"},
+		rule{"and applied if it does the same", several{both, applied("a"), same}, "apply b"},
+		rule{"which is its only turn", several{both, applied("a"), same, applied("b")}, "finish"},
+		rule{"any other plan is a surprise", several{both, applied("a"), other}, "show b"},
+		rule{"with nothing applied above, its saved plan is used",
+			several{first(plan("a", ""), plan("b", "update", after("a")))}, "apply b"},
+		rule{"a unit further down waits for its turn", several{three, applied("a")}, "plan b"},
+		rule{"unchanged units are planned again, at any distance", several{quiet, applied("a")}, "plan b c"},
+		rule{"so is a ready one below those", several{behind, applied("a")}, "plan b c"},
+		rule{"empty plans end the review", several{quiet, applied("a"), confirmed}, "finish"},
+		rule{"any other needs approval", several{quiet, applied("a"), emptied}, "show c"},
+		rule{"nothing below a surprise is applied",
+			several{three, applied("a"), dropped, round(plan("c", "update", after("a", "b")))}, "show b"},
+		rule{"a stop shows the rest as it is by now", several{three, applied("a"), other}, "preview b c"},
+		rule{"a plan that fails", several{quiet, applied("a"), round(failed("b", nil, blocked))}, "refuse could not plan b"},
+		rule{"a locked state", several{quiet, applied("a"), lockedAbove}, "plan b c"},
+		rule{"a unit that is excluded by then", several{quiet, applied("a"), Round{Excluded: []string{"b", "c"}}}, "finish"},
+	)
+	fixture.Equal(t, "what the page announces", fmt.Sprint(PlannedAgain(tell(behind))), "[b c]")
+	fixture.Equal(t, "a confirmation is no round", tell(quiet, applied("a"), confirmed).Round, 1)
+	fixture.Equal(t, "a surprise is", tell(quiet, applied("a"), emptied).Round, 2)
+}
+
+func TestABareApplyTakesAllThatWasShownAsFinalBeforeItStops(t *testing.T) {
+	start := first(plan("a", "update", withNewOutput), plan("ready", "update", after("a")), plan("waits", "update", reading("a")))
+	again := round(plan("ready", "update", after("a")), plan("waits", "update", reading("a")))
+	checkNext(t, OnlyShown,
+		rule{"the plan that was ready", several{start, applied("a"), again}, "apply ready"},
+		rule{"and then the stop", several{start, applied("a"), again, applied("ready")}, "show waits"})
+}
+
+func TestARetryPlansAgainAndExpectsOnlyWhatIsLeft(t *testing.T) {
+	start := several{
+		first(plan("a", "create"), plan("b", "", after("a"))),
+		Started{"a"}, Ended{Path: "a", Status: folder.ApplyFailed}, Retried{"a"},
+	}
+	checkNext(t, AsReviewed,
+		rule{"at first", several{start}, "plan a"},
+		rule{"the same plan", several{start, round(plan("a", "create"))}, "apply a"},
+		rule{"one that finishes the object", several{start, round(plan("a", "update"))}, "apply a"},
+		rule{"one that destroys it", several{start, round(plan("a", "delete")), round(plan("b", "", after("a")))}, "show a"},
+		rule{"nothing is left", several{start, round(plan("a", ""))}, "plan b"})
+	fixture.Equal(t, "it is applied then", tell(start, round(plan("a", ""))).Unit("a").Status, folder.Applied)
+	fixture.Equal(t, "the apply has begun", tell(start).HasBegun(), true)
 }
 
 func TestWhatIsDestroyedGoesLast(t *testing.T) {
@@ -81,9 +119,9 @@ func TestWhatIsDestroyedGoesLast(t *testing.T) {
 		rule{"a removed unit that nothing used goes first", several{user}, "apply old"},
 		rule{"one that was used goes after its user", several{user, usersOf("old", "user")}, "apply user"},
 		rule{
-			"and its user is checked then",
+			"and its user is done",
 			several{user, usersOf("old", "user"), applied("user"), applied("old")},
-			"check user",
+			"finish",
 		},
 		rule{"of two, the dependent goes first", several{twoOld}, "apply top"},
 		rule{"one whose input has changed is planned again", several{below, applied("a")}, "plan old"},
@@ -105,92 +143,31 @@ func TestWhatIsDestroyedGoesLast(t *testing.T) {
 	fixture.Equal(t, "its page", r.Units[0].Path, "top")
 	fixture.Equal(
 		t,
-		"it checks nothing",
+		"its end",
 		Next(Note(r, several{applied("top"), applied("base")}), AsReviewed).String(),
 		"finish",
 	)
 }
 
-func TestEachDirectDependentIsCheckedBeforeTheEnd(t *testing.T) {
-	one := first(plan("a", "update", usedBy("spare")))
-	both := first(plan("a", "update", usedBy("b")), plan("b", "update", after("a")))
-	excluded := one
-	excluded.Round.Excluded = []string{"spare"}
-	waits := first(plan("a", "update", withNewOutput, usedBy("b", "spare")), plan("b", "update", reading("a")))
-	below := first(
-		plan("a", "update", withNewOutput, usedBy("b", "spare")),
-		plan("b", "update", reading("a"), usedBy("spare")),
-	)
-	checkNext(
-		t,
-		AsReviewed,
-		rule{"not before its dependency is applied", several{one}, "apply a"},
-		rule{"one that was not planned", several{one, applied("a")}, "check spare"},
-		rule{
-			"one that was unchanged",
-			several{first(plan("a", "update", usedBy("b")), plan("b", "")), applied("a")},
-			"check b",
-		},
-		rule{"one whose saved plan was applied", several{both, applied("a"), applied("b")}, "check b"},
-		rule{
-			"of a touched unit with nothing to apply",
-			several{first(plan("a", "", touched, usedBy("spare")))},
-			"check spare",
-		},
-		rule{"not of an untouched one", several{first(plan("a", "", usedBy("spare")))}, "finish"},
-		rule{
-			"not one that was planned beside it",
-			several{first(plan("a", "", touched, usedBy("b")), plan("b", ""))},
-			"finish",
-		},
-		rule{"not one that Terragrunt excludes", several{excluded, applied("a")}, "finish"},
-		rule{"nor one that it excludes by then", several{one, applied("a"), Round{Excluded: []string{"spare"}}}, "finish"},
-		rule{"not one outside the review", several{first(plan("a", "update", usedBy("other"))), applied("a")}, "finish"},
-		rule{"together with the units that waited", several{waits, applied("a")}, "plan b spare"},
-		rule{"but after a dependency that is pending", several{below, applied("a")}, "plan b"},
-		rule{"an empty plan ends the review", several{one, applied("a"), round(plan("spare", ""))}, "finish"},
-		rule{"any other needs approval", several{one, applied("a"), round(plan("spare", "create"))}, "show spare"},
-		rule{
-			"also if it is the plan that was applied before",
-			several{both, applied("a"), applied("b"), round(plan("b", "update"))},
-			"show b",
-		},
-		rule{
-			"a check that fails",
-			several{one, applied("a"), round(failed("spare", nil, blocked))},
-			"refuse could not plan spare",
-		},
-		rule{"a check of a locked state", several{one, applied("a"), round(failed("spare", nil, locked))}, "check spare"},
-	)
-}
-
-func TestOnlyACheckThatFindsSomethingIsARound(t *testing.T) {
-	start := first(plan("a", "", touched, usedBy("spare")))
-	for does, want := range map[string]string{"": "1 [a] [spare]", "create": "2 [a spare] []"} {
-		r := tell(start, round(plan("spare", does)))
-		fixture.Equal(t, does, fmt.Sprint(r.Round, r.Paths(), r.Unplanned), want)
-	}
-	kept := tell(
-		first(plan("a", "update", usedBy("b")), plan("b", "update")),
-		applied("a"),
-		applied("b"),
-		round(plan("b", "")),
-	)
-	fixture.Equal(t, "a unit that was applied", kept.Unit("b").Status, folder.Applied)
-}
-
-func TestWhatAPageSaysOfTheChecks(t *testing.T) {
-	isNew := madeFrom(fingerprint.State, "serial", "0")
-	for want, story := range map[string]several{
-		"{[] [spare] []}": {first(plan("a", "update", usedBy("spare")))},
-		"{[spare] [] []}": {first(plan("a", "delete", usedBy("spare")))},
-		"{[] [b] []}":     {first(plan("a", "delete", usedBy("b")), plan("b", "create", isNew))},
-		"{[] [] [other]}": {first(plan("a", "delete", usedBy("other"))), applied("a")},
-		"{[] [] []}":      {first(plan("a", "delete", withNewOutput, usedBy("b")), plan("b", "", reading("a")))},
-		"{[c] [] []}":     {first(plan("a", "", withNewOutput), plan("b", "delete", reading("a"), usedBy("c")), plan("c", ""))},
+func TestWhichDependentsOutsideTheReviewAreNamed(t *testing.T) {
+	excluded := first(plan("a", "update", usedBy("other")))
+	excluded.Round.Excluded = []string{"other"}
+	for name, c := range map[string]struct {
+		story Observation
+		want  string
+	}{
+		"of a unit that changes":   {first(plan("a", "update", usedBy("b", "other")), plan("b", "")), "[other]"},
+		"of one that is touched":   {first(plan("a", "", touched, usedBy("other"))), "[other]"},
+		"not of any other":         {first(plan("a", "", usedBy("other"))), "[]"},
+		"not one that is excluded": {excluded, "[]"},
 	} {
-		fixture.Equal(t, "at risk, others, outside", fmt.Sprint(ChecksOf(tell(story...))), want)
+		fixture.Equal(t, name, fmt.Sprint(tell(c.story).Outside), c.want)
 	}
+}
+
+func TestAReviewOfAnEarlierFormatTakesInWhatIsDownstream(t *testing.T) {
+	joins := Checked{Links: map[string]folder.Links{"spare": {After: []string{"a"}}}}
+	checkNext(t, AsReviewed, rule{"it has its turn", several{first(plan("a", "update")), joins, applied("a")}, "plan spare"})
 }
 
 func TestANewPlanKnowsWhatAStoppedApplyHasLeft(t *testing.T) {

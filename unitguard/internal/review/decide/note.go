@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -30,28 +31,22 @@ func (o FirstRound) addTo(r *folder.Review) {
 	r.Origin, r.Unplanned, r.Notices, r.Files = o.Origin, o.Unplanned, o.Notices, o.Files
 	o.Round.addTo(r)
 	r.Finished = true
-	// No plan shows whether the change to such a unit has been applied already, by hand or by a run that stopped.
-	for _, attempt := range o.Round.Attempts {
-		if attempt.IsTouched {
-			mustCheck(r, without(attempt.Dependents, r.Paths()...))
-		}
-	}
 	// The page is the output of `unitguard plan`, and running the apply approves it.
 	Approved{}.addTo(r)
 	r.ID = ID(r)
 }
 
 func (o Round) addTo(r *folder.Review) {
-	isNews := func(a Attempt) bool { return !confirms(r, a) }
-	if slices.ContainsFunc(o.Attempts, isNews) && (r.RoundHasBegun() || r.Finished && len(r.Pending()) == 0) {
+	attempts := o.usable(r)
+	if startsRound(r, attempts) {
 		r.Round++
 	}
-	r.Excluded = words.Set(r.Excluded, o.Excluded)
-	r.Unchecked = without(r.Unchecked, o.Excluded...)
 	r.Error, r.Stop, r.Warnings = "", folder.NotStopped, words.Set(r.Warnings, o.Warnings)
 	r.RepeatsVariables = r.RepeatsVariables || o.RepeatsVariables
+	r.Excluded = words.Set(r.Excluded, o.Excluded)
+	r.Units = slices.DeleteFunc(r.Units, func(u *folder.Unit) bool { return slices.Contains(o.Excluded, u.Path) })
 	first := len(r.Units)
-	for _, attempt := range o.Attempts {
+	for _, attempt := range attempts {
 		noteAttempt(r, attempt)
 	}
 	// What is destroyed goes in reverse.
@@ -59,11 +54,36 @@ func (o Round) addTo(r *folder.Review) {
 	if i := slices.IndexFunc(added, func(u *folder.Unit) bool { return destroys(r, u) }); i >= 0 {
 		slices.Reverse(added[i:])
 	}
-	for _, dependent := range o.Dependents {
-		noteDependent(r, dependent)
+	for path, outputs := range o.LeftBehind {
+		r.LeftBehind[path] = words.Set(r.LeftBehind[path], outputs)
 	}
+	r.Outside = without(r.Outside, slices.Concat(r.Paths(), r.Excluded)...)
 	refuseLostImports(r)
 	renewWaits(r)
+}
+
+// usable leaves out what a later round has seen of a locked unit and those below it. They can be tried again.
+func (o Round) usable(r *folder.Review) (attempts []Attempt) {
+	var locked []string
+	isLocked := func(path string) bool { return slices.Contains(locked, path) }
+	for _, a := range o.Attempts {
+		if a.IsLocked && r.Finished {
+			locked = append(locked, a.Path)
+		} else if !slices.ContainsFunc(a.After, isLocked) {
+			attempts = append(attempts, a)
+		}
+	}
+	return attempts
+}
+
+// startsRound is false before the present round's first apply, and for plans that only confirm unchanged units.
+func startsRound(r *folder.Review, attempts []Attempt) bool {
+	if !r.RoundHasBegun() {
+		return false
+	}
+	return slices.ContainsFunc(attempts, func(a Attempt) bool {
+		return !r.Unit(a.Path).Is(folder.Unchanged) || !classify(r, a).Is(folder.Unchanged)
+	})
 }
 
 func without(paths []string, gone ...string) []string {
@@ -71,85 +91,62 @@ func without(paths []string, gone ...string) []string {
 }
 
 func noteAttempt(r *folder.Review, a Attempt) {
-	earlier, isCheck := r.Unit(a.Path), isCheck(r, a.Path)
-	if a.IsLocked && r.Finished { // it can be tried again
-		return
-	}
-	isConfirmed := confirms(r, a)
-	r.Unchecked = without(r.Unchecked, a.Path)
-	if isConfirmed {
-		return
-	}
-	u := classify(r, a)
-	switch {
-	case u.Is(folder.Ready) && isCheck:
-		r.Digests[u.Path], u.Surprises = a.Digest, []string{foundByCheck}
-	case u.Is(folder.Ready):
+	u, earlier := classify(r, a), r.Unit(a.Path)
+	if u.Is(folder.Ready) {
 		r.Digests[u.Path] = a.Digest
-		if earlier != nil {
-			holdTo(u, earlier, a)
-		}
-	case u.Is(folder.Unchanged) && earlier != nil && earlier.Preview != nil && !earlier.Preview.None() && a.Plan != nil:
-		holdTo(u, earlier, a)
-	}
-	if u.Is(folder.Unchanged, folder.Failed) {
-		u.Fingerprint, u.Carried, u.Expected, u.Portable = fingerprint.Fingerprint{}, folder.Carried{}, nil, ""
 	}
 	if earlier != nil {
-		u.Users = earlier.Users
+		u.Users, u.Retries = earlier.Users, earlier.Retries
 	}
-	if earlier.Is(folder.Applied) { // what it has imported is still its own
-		u.Imported = slices.Concat(earlier.Imported, u.Imported)
+	switch {
+	case earlier == nil:
+	case u.Is(folder.Unchanged) && earlier.Retries > 0: // the apply that failed has done it all
+		u.Status, u.Changes, u.Diff = folder.Applied, earlier.Changes, earlier.Diff
+	case u.Is(folder.Ready, folder.Unchanged):
+		holdTo(u, earlier, a)
 	}
-	r.Unplanned = without(r.Unplanned, a.Path)
+	if !u.Is(folder.Ready, folder.Waiting) {
+		u.Fingerprint, u.Carried, u.Expected, u.Portable = fingerprint.Fingerprint{}, folder.Carried{}, nil, ""
+	}
+	if !destroys(r, u) && (a.IsTouched || u.Is(folder.Ready, folder.Waiting)) {
+		r.Outside = words.Set(r.Outside, a.Dependents)
+	}
 	put(r, u)
 }
 
 // holdTo compares a final plan with what a person has seen of the unit.
 func holdTo(u, earlier *folder.Unit, a Attempt) {
-	switch {
-	case earlier.Approval == folder.NotApproved && len(earlier.Surprises) > 0:
-		u.Surprises = earlier.Surprises
-	case earlier.Approval == folder.NotApproved && u.Is(folder.Unchanged): // nobody expects anything of it
-	case earlier.Approval == folder.NotApproved:
-		u.Surprises = []string{noPreview}
-	case u.Is(folder.Unchanged): // none of its code runs
-		u.Surprises = earlier.Expected.Surprises(a.Plan)
-	default:
-		u.Surprises = slices.Concat(earlier.Expected.Surprises(a.Plan), differences(earlier.Fingerprint, a.Fingerprint))
-	}
-	if a.Hide != nil {
-		u.Surprises = slices.Clone(u.Surprises)
-		for i, surprise := range u.Surprises {
-			u.Surprises[i] = a.Hide(surprise)
+	for _, surprise := range surprises(u, earlier, a) {
+		if a.Hide != nil {
+			surprise = a.Hide(surprise)
 		}
+		u.Surprises = append(u.Surprises, surprise)
 	}
-	if len(u.Surprises) == 0 {
+	switch {
+	case len(u.Surprises) > 0 || u.Is(folder.Unchanged):
+	case earlier.Is(folder.Ready):
+		u.Approval = earlier.Approval
+	default:
 		u.Approval = folder.AsPreviewed
 	}
 }
 
-const noPreview = "it had no preview"
-
-// noteDependent has a unit wait if the review may plan it. Any other is named as left behind.
-func noteDependent(r *folder.Review, d Dependent) {
-	u := &folder.Unit{Summary: folder.Summary{Path: d.Path, Status: folder.Waiting}, Uses: d.Uses}
-	u.After = d.After
-	changing := Names(d.Uses)
-	switch earlier := r.Unit(d.Path); {
-	case earlier == nil && !slices.Contains(r.Unplanned, d.Path):
-		r.LeftBehind[d.Path] = words.Set(r.LeftBehind[d.Path], changing)
-	case earlier == nil || earlier.Is(folder.Unchanged, folder.Applied) && !earlier.Removed:
-		r.Unplanned = without(r.Unplanned, d.Path)
-		u.Reason = Follows(changing)
-		put(r, u)
-	case earlier.Is(folder.Ready) && !earlier.Removed:
-		outdate(earlier)
+func surprises(u, earlier *folder.Unit, a Attempt) []string {
+	isSeen, shown := earlier.Approval != folder.NotApproved, cmp.Or(earlier.Changes, earlier.Preview)
+	switch {
+	case !isSeen && len(earlier.Surprises) > 0:
+		return earlier.Surprises
+	case u.Is(folder.Unchanged) && (!isSeen || shown == nil || shown.None() || a.Plan == nil):
+		return nil
+	case u.Is(folder.Unchanged): // none of its code runs
+		return earlier.Expected.Surprises(a.Plan)
+	case earlier.Is(folder.Unchanged):
+		return []string{"it had no changes, and has some now that its dependencies are applied"}
+	case !isSeen:
+		return []string{"it had no preview"}
 	}
+	return slices.Concat(earlier.Expected.Surprises(a.Plan), differences(earlier.Fingerprint, a.Fingerprint))
 }
-
-// outdate has a unit planned again, because an output above it changes. Its plan is then its preview.
-func outdate(u *folder.Unit) { u.Status, u.Preview, u.Changes = folder.Waiting, u.Changes, nil }
 
 func put(r *folder.Review, u *folder.Unit) {
 	if earlier := r.Unit(u.Path); earlier != nil {
@@ -162,11 +159,13 @@ func put(r *folder.Review, u *folder.Unit) {
 func destroys(r *folder.Review, u *folder.Unit) bool { return r.Teardown || u.Removed }
 
 func (o Checked) addTo(r *folder.Review) {
-	for _, u := range r.Units {
-		if links, isKnown := o.Links[u.Path]; isKnown {
-			u.Links = links
+	for _, path := range slices.Sorted(maps.Keys(o.Links)) {
+		if r.Unit(path) == nil { // a review of an earlier format has left out some units below the ones that it applies
+			put(r, &folder.Unit{Summary: folder.Summary{Path: path, Status: folder.Unchanged}})
 		}
+		r.Unit(path).Links = o.Links[path]
 	}
+	r.Unplanned, r.Outside = without(r.Unplanned, r.Paths()...), without(r.Outside, r.Paths()...)
 	r.Error = ""
 }
 
@@ -178,20 +177,37 @@ func (o Started) addTo(r *folder.Review) {
 func (o Ended) addTo(r *folder.Review) {
 	u := r.Unit(o.Path)
 	u.Status, u.Error = o.Status, o.Error
+	if !u.Is(folder.Ready) && !destroys(r, u) {
+		outdateBelow(r, u)
+	}
 	if !u.Is(folder.Applied) {
 		return
 	}
-	mustCheck(r, dependentsOf(u))
 	u.Surprises, u.Expected, u.Destroyed, u.PlanJSON = nil, nil, nil, ""
 	u.Fingerprint, u.Carried = u.Fingerprint.Only(fingerprint.Workspace, fingerprint.Engine), folder.Carried{}
-	for _, other := range r.Units {
-		losesInput := !u.Removed && len(u.Changes.Outputs) > 0 && slices.Contains(other.After, u.Path)
-		if other.Removed && other.Is(folder.Ready) && losesInput {
-			outdate(other)
-			other.Fingerprint = other.Fingerprint.Only(fingerprint.Public...) // its inputs are meant to change
+	renewWaits(r)
+}
+
+// outdateBelow passes over a unit that is applied, since that is done.
+func outdateBelow(r *folder.Review, above *folder.Unit) {
+	for _, u := range r.Units {
+		if u.Is(folder.Applied) || !slices.Contains(u.After, above.Path) {
+			continue
+		}
+		u.IsOutdated = true
+		if u.Removed { // its inputs are meant to change
+			u.Fingerprint = u.Fingerprint.Only(fingerprint.Public...)
 		}
 	}
-	renewWaits(r)
+}
+
+func (o Retried) addTo(r *folder.Review) {
+	if r.RoundHasBegun() {
+		r.Round++
+	}
+	u := r.Unit(o.Path)
+	u.Status, u.Error, u.IsOutdated, u.Expected = folder.Ready, "", true, u.Expected.Begun()
+	u.Retries++
 }
 
 func (Stopped) addTo(r *folder.Review) { r.ID, r.Stop = ID(r), folder.Published }

@@ -21,15 +21,17 @@ type Attempt struct {
 	// IsTouched means that the change itself reaches the unit.
 	IsTouched bool
 	Symptoms
+	// Dependents lists the units of the whole repository that depend on it directly.
+	Dependents []string
 	// These are those of folder.Unit.
-	Error             string
-	After, Dependents []string
-	Uses              map[string][]string
-	Secret            []string
-	IsSensitive       bool
-	Gist              string
-	Custody           folder.Custody
-	Fingerprint       fingerprint.Fingerprint
+	Error       string
+	After       []string
+	Uses        map[string][]string
+	Secret      []string
+	IsSensitive bool
+	Gist        string
+	Custody     folder.Custody
+	Fingerprint fingerprint.Fingerprint
 
 	// The rest is only for a unit that is planned.
 	Plan     *tfjson.Plan
@@ -44,18 +46,12 @@ type Attempt struct {
 	Hide func(address string) string
 }
 
-// Dependent is a unit that was not planned, and that uses an output which will change.
-type Dependent struct {
-	Path  string
-	After []string
-	Uses  map[string][]string
-}
-
 // Round is the units that were planned together, with nothing applied between them.
 type Round struct {
 	// Attempts has each unit after those that it depends on, and the removed ones last.
-	Attempts   []Attempt
-	Dependents []Dependent
+	Attempts []Attempt
+	// LeftBehind maps each unit outside the review to the outputs that will change under it.
+	LeftBehind map[string][]string
 	// Excluded lists the units that Terragrunt passes over.
 	Excluded         []string
 	Warnings         []string
@@ -86,6 +82,9 @@ type Ended struct {
 	Status folder.Status
 	Error  string
 }
+
+// Retried says that an errors block wants the unit's failed apply to be tried again.
+type Retried struct{ Path string }
 
 // Stopped gives the review a new id, before it is put before a person again.
 type Stopped struct{}

@@ -94,7 +94,7 @@ func tell(story ...Observation) *folder.Review {
 
 func (a Action) String() string {
 	verbs := map[Verb]string{
-		Refuse: "refuse", Plan: "plan", Preview: "preview", Check: "check", Show: "show", Apply: "apply", Finish: "finish",
+		Refuse: "refuse", Plan: "plan", Preview: "preview", Show: "show", Apply: "apply", Finish: "finish",
 	}
 	return strings.TrimSpace(fmt.Sprint(verbs[a.Verb], " ", strings.Join(a.Paths, " "), a.Reason))
 }

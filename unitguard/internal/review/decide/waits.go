@@ -13,7 +13,7 @@ import (
 func classify(r *folder.Review, a Attempt) *folder.Unit {
 	u := &folder.Unit{
 		Summary: folder.Summary{Path: a.Path, Error: a.Error, Reason: a.Reason, Removed: a.Base != "", PlanJSON: a.PlanJSON},
-		Links:   folder.Links{After: a.After, Dependents: a.Dependents},
+		Links:   folder.Links{After: a.After},
 		Page:    a.Page, Carried: a.Carried, Custody: a.Custody, Fingerprint: a.Fingerprint, Expected: a.Expected,
 		Uses: a.Uses, Secret: a.Secret, IsSensitive: a.IsSensitive, Gist: a.Gist, Base: a.Base, Round: r.Round,
 	}
@@ -68,7 +68,7 @@ func holdsBack(u *folder.Unit) bool {
 	return u != nil && !u.Removed && !u.Is(folder.Unchanged, folder.Applied)
 }
 
-// pendingAbove lists the units that must be applied before a waiting one is planned again.
+// pendingAbove lists the units that must be applied before this one has its turn.
 func pendingAbove(r *folder.Review, u *folder.Unit) []string {
 	return slices.DeleteFunc(slices.Clone(u.After), func(path string) bool { return !holdsBack(r.Unit(path)) })
 }
@@ -96,9 +96,4 @@ func Names(outputs map[string][]string) (names []string) {
 		}
 	}
 	return words.Set(names)
-}
-
-// Follows is the reason of a unit that joins a review for those outputs.
-func Follows(outputs []string) string {
-	return "it uses " + words.Some(outputs) + ", which will change"
 }

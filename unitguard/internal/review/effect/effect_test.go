@@ -190,3 +190,21 @@ func TestRemarksAreCutOutOfAPlan(t *testing.T) {
 		`["Warning: a\n\n" "Warning: b\n"]`,
 	)
 }
+
+func TestWhatAPlanMayDoAfterAFailedApply(t *testing.T) {
+	const old, replaced = `{'name': 'a', 'size': 1}`, `{'name': 'b', 'size': 1}`
+	change := func(actions, before, after string) string {
+		return resources(resource("a", actions, `, 'before': `+before+`, 'after': `+after))
+	}
+	expected := Expect(plan(t, change(`'delete', 'create'`, old, replaced)), nil, "salt")
+	for final, isSurprise := range map[string]bool{
+		resources():                          false,
+		change(`'create'`, "null", replaced): false,
+		change(`'create'`, "null", `{'name': 'b', 'size': 2}`):         true,
+		change(`'update'`, replaced, `{'name': 'c', 'size': 1}`):       true,
+		resources(resource("b", `'create'`, `, 'after': {'size': 1}`)): true,
+	} {
+		fixture.Equal(t, final, len(expected.Begun().Surprises(plan(t, final))) > 0, isSurprise)
+		fixture.Equal(t, "with no failure, "+final, len(expected.Surprises(plan(t, final))) > 0, true)
+	}
+}

@@ -20,6 +20,8 @@ type Expected struct {
 	Salt string
 	// HadUnknowns means that the engine saw an input as unknown, which may turn out to have its old value.
 	HadUnknowns bool `json:",omitempty"`
+	// HasBegun means that an apply has done a part of this, and then failed.
+	HasBegun bool `json:",omitempty"`
 	// Resources and Outputs are keyed by address and by name.
 	Resources, Outputs map[string]Step
 	// Invocations has the settings of each action that will run.
@@ -33,6 +35,8 @@ type Step struct {
 	Import string `json:",omitempty"`
 	// Values has a digest for each attribute that changes. It is empty for one that is known only after the apply.
 	Values map[string]string `json:",omitempty"`
+	// Kept has the other attributes of a replaced resource, which a plan sets too once the old object is gone.
+	Kept map[string]string `json:",omitempty"`
 	// Lists has the attributes of each list with an unknown in it. It may be a set, whose order then is not final.
 	Lists map[string][]Leaf `json:",omitempty"`
 	// MayStay means that nothing but unknown values calls for the update or the replacement.
@@ -51,6 +55,10 @@ func Expect(plan *tfjson.Plan, module *dataflow.Module, salt string) *Expected {
 	for _, resource := range acting(plan) {
 		step := Step{Action: action(resource), Import: e.importDigest(resource.Change), Values: e.values(resource.Change)}
 		step.Lists, step.MayStay = e.lists(resource.Change), mayStay(resource.Change)
+		if resource.Change.Actions.Replace() {
+			step.Kept = e.values(&tfjson.Change{After: resource.Change.After})
+			maps.DeleteFunc(step.Kept, func(path, _ string) bool { return hasKey(step.Values, path) })
+		}
 		if module != nil {
 			owner, name := Block(module, resource)
 			step.Fed = Marked[dataflow.Unsettled](owner.Arguments(name))
@@ -88,14 +96,17 @@ func (e *Expected) Surprises(plan *tfjson.Plan) (surprises []string) {
 		switch now := action(resource); {
 		case !previewed:
 			surprises = append(surprises, key(resource)+": the plan will "+now+" it, and the preview left it alone")
-		case now != step.Action && !doesLess:
+		case now != step.Action && !doesLess && !e.finishes(step, resource):
 			surprises = append(surprises, fmt.Sprintf("%s: the plan will %s it, not %s it", key(resource), now, step.Action))
-		case step.Import != "" && step.Import != e.importDigest(resource.Change):
+		case resource.Change.Importing != nil && step.Import != "" && step.Import != e.importDigest(resource.Change):
 			surprises = append(surprises, key(resource)+": the plan imports another object than the preview did")
 		default:
 			surprises = append(surprises, e.compare(key(resource), step, resource.Change)...)
 			surprises = append(surprises, e.dropped(key(resource), step, resource.Change, now != step.Action)...)
 		}
+	}
+	if e.HasBegun {
+		clear(unseen)
 	}
 	for _, address := range slices.Sorted(maps.Keys(unseen)) {
 		if step := unseen[address]; !e.HadUnknowns || !step.MayStay || e.setsKnownValue(step) {
@@ -119,7 +130,7 @@ func (e *Expected) Surprises(plan *tfjson.Plan) (surprises []string) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.Invocations)) {
 		isIt := func(action *tfjson.ActionInvocation) bool { return invocation(action) == name }
-		if !e.HadUnknowns && !slices.ContainsFunc(plan.ActionInvocations, isIt) {
+		if !e.HadUnknowns && !e.HasBegun && !slices.ContainsFunc(plan.ActionInvocations, isIt) {
 			surprises = append(surprises, name+": the plan no longer runs this action")
 		}
 	}
@@ -177,6 +188,7 @@ func (e *Expected) compare(address string, step Step, change *tfjson.Change) (su
 		computed := step.Computed && len(a.Keys) > 0 && !slices.Contains(step.Set, a.Keys[0]) && (a.Unknown || previewed)
 		switch {
 		case previewed && digest == e.digest(a), computed, a.Under(step.Fed), slices.ContainsFunc(open, a.within):
+		case e.HasBegun && hasKey(step.Kept, a.Path) && step.Kept[a.Path] == e.digest(a):
 		case previewed:
 			surprises = append(surprises, address+a.Path+" gets another value than in the preview")
 		default:

@@ -80,7 +80,7 @@ func TestADamagedRecordIsRefused(t *testing.T) {
 	for _, text := range []string{
 		whole[:len(whole)/2],
 		strings.Replace(whole, `"ready"`, `"applied"`, 1),
-		strings.Replace(whole, `"Format": 4`, `"Format": 2`, 1),
+		strings.Replace(whole, `"Format": 5`, `"Format": 2`, 1),
 		fmt.Sprintf(older, `null`),
 		fmt.Sprintf(older, `{"path": "a", "status": "reads"}`),
 		fmt.Sprintf(older, `{"path": "a", "status": "ready"}`),
@@ -111,4 +111,21 @@ func TestPublishKeepsTheFirstPageOfARoundAndDropsAppliedPlans(t *testing.T) {
 	fixture.Must(t, engine.ReadJSON(f.Path("summary.json"), &summary))
 	fixture.Equal(t, "summary.json", fmt.Sprint(summary),
 		"map[destroy:false id:f00d units:[map[applied:true path:a status:unchanged waits_for:[]]]]")
+}
+
+func TestAFormat4ReviewPlansAgainWhatItsApplyHasOvertaken(t *testing.T) {
+	const units = `{"path": "a", "status": "applied", "Round": 1, "Dependents": ["b", "spare", "far"]},
+		{"path": "b", "status": "ready", "changes": {}, "Round": 1, "After": ["a"]},
+		{"path": "c", "status": "ready", "changes": {}, "Round": 1}`
+	text := `{"Checksum": "", "Format": 4, "Digests": {"b": "1", "c": "2"}, "Units": [` + units + `],
+		"Unplanned": ["spare", "other"], "Unchecked": ["b", "spare", "far"]}`
+	r, err := Decode([]byte(strings.Replace(text, `""`, `"`+checksum([]byte(text))+`"`, 1)))
+	fixture.Must(t, err)
+	var outdated []string
+	for _, u := range r.Units {
+		if u.IsOutdated {
+			outdated = append(outdated, u.Path)
+		}
+	}
+	fixture.Equal(t, "outdated, unplanned, outside", fmt.Sprint(outdated, r.Unplanned, r.Outside), "[b spare] [other] [far]")
 }

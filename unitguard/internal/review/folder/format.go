@@ -10,7 +10,7 @@ import (
 	"slices"
 )
 
-const format = 4
+const format = 5
 
 var (
 	errForeign    = errors.New("holds no review; `unitguard plan` writes one into a new or empty folder")

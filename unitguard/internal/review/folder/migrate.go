@@ -3,15 +3,18 @@ package folder
 import (
 	"encoding/json"
 	"maps"
+	"slices"
 	"strings"
 
 	"unitguard/internal/engine"
 	"unitguard/internal/review/fingerprint"
+	"unitguard/internal/review/words"
 )
 
-// earlierUnit has the fields of formats 1 to 3 that a unit no longer has.
+// earlierUnit has the fields of earlier formats that a unit no longer has.
 type earlierUnit struct {
 	Applied           bool
+	Dependents        []string
 	Workspace, Engine string
 	State             *engine.Version
 	Record            *struct {
@@ -21,7 +24,11 @@ type earlierUnit struct {
 }
 
 func migrate(r *Review, text []byte) error {
-	var earlier struct{ Units []earlierUnit }
+	var earlier struct {
+		Units []earlierUnit
+		// Unchecked lists the dependents that format 4 planned at the end of an apply.
+		Unchecked []string
+	}
 	if err := json.Unmarshal(text, &earlier); err != nil {
 		return err
 	}
@@ -35,13 +42,39 @@ func migrate(r *Review, text []byte) error {
 		if r.Format < 3 {
 			migrateStatus(r, u, earlier.Units[i].Applied)
 		}
-		u.Fingerprint, u.IsSensitive = earlier.Units[i].fingerprint(u.Unknown), true // nobody has looked
+		if r.Format < 4 {
+			u.Fingerprint, u.IsSensitive = earlier.Units[i].fingerprint(u.Unknown), true // nobody has looked
+		}
+		if !u.Is(Unchanged) && !r.Teardown {
+			r.Outside = append(r.Outside, earlier.Units[i].Dependents...)
+		}
 	}
+	migrateTurns(r, earlier.Unchecked)
 	if r.LeftBehind == nil {
 		r.LeftBehind = map[string][]string{}
 	}
 	r.Format = format
 	return nil
+}
+
+// migrateTurns has each unit planned again that an apply has overtaken.
+func migrateTurns(r *Review, unchecked []string) {
+	for _, path := range unchecked {
+		if slices.Contains(r.Unplanned, path) {
+			r.Units = append(r.Units, &Unit{Summary: Summary{Path: path, Status: Unchanged}})
+		}
+	}
+	for _, u := range r.Units {
+		isOvertaken := slices.ContainsFunc(u.After, func(path string) bool {
+			return r.Unit(path).Is(Applied) && r.Unit(path).Round >= u.Round
+		})
+		u.IsOutdated = !u.Is(Applied) && (isOvertaken || slices.Contains(unchecked, u.Path))
+	}
+	isInReview := func(path string) bool { return r.Unit(path) != nil }
+	r.Unplanned = slices.DeleteFunc(r.Unplanned, isInReview)
+	r.Outside = slices.DeleteFunc(words.Set(r.Outside, unchecked), func(path string) bool {
+		return isInReview(path) || slices.Contains(r.Unplanned, path) || slices.Contains(r.Excluded, path)
+	})
 }
 
 func migrateStatus(r *Review, u *Unit, isApplied bool) {

@@ -91,6 +91,10 @@ type Unit struct {
 	Base string `json:",omitempty"`
 	// Round is the one in which the unit was last planned or applied.
 	Round int `json:",omitempty"`
+	// IsOutdated means that it must be planned again: a unit above it was applied since, or its own apply is retried.
+	IsOutdated bool `json:",omitempty"`
+	// Retries counts the failed applies that an errors block has had repeated.
+	Retries int `json:",omitempty"`
 }
 
 // Links is a unit's place in the graph, by paths.
@@ -98,8 +102,6 @@ type Links struct {
 	// After lists all that it depends on, at any depth. Users lists what depended on a removed unit at its base.
 	After []string `json:",omitempty"`
 	Users []string `json:",omitempty"`
-	// Dependents lists the units of the whole repository that depend on it directly.
-	Dependents []string `json:",omitempty"`
 }
 
 // Custody says which objects come into a unit's state, and which it destroys.
@@ -123,6 +125,8 @@ type Page struct {
 	Warnings []string `json:",omitempty"`
 	// NewEachTime names the attributes that get another value in every plan.
 	NewEachTime []string `json:",omitempty"`
+	// Protected names the resources with prevent_destroy that a preview would destroy.
+	Protected []string `json:",omitempty"`
 	// MigratesEncryption means that a new encryption method may be waiting for the state's next write.
 	MigratesEncryption bool `json:",omitempty"`
 }
@@ -178,10 +182,10 @@ type Review struct {
 	// Unfinished lists the units that an earlier apply from this folder did not get to. Their upstreams may have
 	// been applied, so that no plan shows any more why they must follow.
 	Unfinished []string `json:",omitempty"`
-	// Unplanned lists the units that --since left out, and that may yet join.
+	// Unplanned lists the units that --since left out.
 	Unplanned []string `json:",omitempty"`
-	// Unchecked lists the units that were not planned since a dependency was applied, or was touched by the change.
-	Unchecked []string `json:",omitempty"`
+	// Outside lists the units beyond the folder or the filters that depend on one which changes.
+	Outside []string `json:",omitempty"`
 	// Excluded lists the units that Terragrunt passes over.
 	Excluded []string `json:",omitempty"`
 	// LeftBehind maps each unit outside the review to the outputs that will change under it.
@@ -261,15 +265,12 @@ func (r *Review) HasBegun() bool { return r.Round > 1 || r.RoundHasBegun() }
 
 // Successor returns the empty review that takes this one's place, and knows what this one's apply left undone.
 func (r *Review) Successor() *Review {
+	isDone := func(u *Unit) bool { return u.Is(Unchanged, Applied) && !u.IsOutdated }
 	paths := slices.Clone(r.Unfinished)
 	if r.HasBegun() {
-		open := r.With(Waiting, Ready, Failed, Applying, ApplyFailed)
-		paths = slices.Concat(paths, open, slices.Collect(maps.Keys(r.LeftBehind)))
+		paths = slices.Concat(paths, r.Paths(), r.Outside, slices.Collect(maps.Keys(r.LeftBehind)))
 	}
-	paths = slices.DeleteFunc(paths, func(path string) bool { return r.Unit(path).Is(Unchanged, Applied) })
-	if r.HasBegun() {
-		paths = append(paths, r.Unchecked...)
-	}
+	paths = slices.DeleteFunc(paths, func(path string) bool { return isDone(r.Unit(path)) })
 	return &Review{
 		Format: format, Round: 1, Digests: map[string]string{}, LeftBehind: map[string][]string{},
 		Unfinished: words.Set(paths),

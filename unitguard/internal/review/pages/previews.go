@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"unitguard/internal/review/decide"
 	"unitguard/internal/review/folder"
 	"unitguard/internal/review/words"
 )
@@ -68,4 +69,22 @@ func (s style) previews(r *folder.Review) string {
 		text += " These units have no preview, or a partial one, so they may do more than is shown: " + s.names(paths) + "."
 	}
 	return text
+}
+
+// plannedAgain names the units that do not wait, and whose plans a dependency's apply may still change.
+func (s style) plannedAgain(r *folder.Review) string {
+	paths := decide.PlannedAgain(r)
+	if len(paths) == 0 {
+		return ""
+	}
+	return "These units are planned again after their dependencies, and the apply stops if that plan differs: " +
+		s.names(paths) + "."
+}
+
+// protected says why the apply may fail half way.
+func (s style) protected(u *folder.Unit) (lines []string) {
+	for _, address := range u.Protected {
+		lines = append(lines, s.name(address)+" has prevent_destroy, so the apply stops here unless its values stay the same")
+	}
+	return lines
 }

@@ -76,8 +76,8 @@ func (s style) page(r *folder.Review) func(limits) string {
 		return isQuiet(u) || hasFailed(u) && u.Diff == "" && u.Reason == ""
 	})
 	losses, notes, notices := s.allLosses(r), s.notes(r, s.block), s.blocks(withoutRepeats(r.Notices))
-	top := []string{s.strong(totals(r)), s.identity(r), s.atRisk(r)}
-	explanations := []string{s.newEachTime(r), s.previews(r), s.scope(r), s.checks(r)}
+	top := []string{s.strong(totals(r)), s.identity(r)}
+	explanations := []string{s.newEachTime(r), s.previews(r), s.plannedAgain(r), s.scope(r)}
 
 	return func(l limits) string {
 		parts := slices.Concat(top, first(notices, l.losses, "%d more warnings are cut."))

@@ -44,9 +44,9 @@ func Summary(r *folder.Review) string {
 				)
 			}
 		}
-		parts := []string{"### " + title(r), markdown.identity(r), markdown.atRisk(r)}
+		parts := []string{"### " + title(r), markdown.identity(r)}
 		parts = append(parts, first(markdown.blocks(withoutRepeats(r.Notices)), maxLosses, "%d more warnings are cut.")...)
-		parts = append(parts, markdown.newEachTime(r), markdown.scope(r), markdown.checks(r))
+		parts = append(parts, markdown.newEachTime(r), markdown.scope(r))
 		if len(lines) > 0 {
 			parts = append(parts, "| Unit | Status | Plan |\n|---|---|---|\n"+strings.Join(lines, "\n"))
 		}
@@ -93,8 +93,7 @@ func Table(r *folder.Review) string {
 	}
 	parts := slices.Concat(
 		withoutRepeats(r.Notices),
-		[]string{strings.TrimSpace(text.String()), terminal.scope(r), terminal.atRisk(r), terminal.checks(r)},
-		[]string{terminal.newEachTime(r)},
+		[]string{strings.TrimSpace(text.String()), terminal.scope(r), terminal.newEachTime(r)},
 		terminal.notes(r, terminal.block),
 	)
 	return paragraphs(parts...) + "\n"

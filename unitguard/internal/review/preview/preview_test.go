@@ -68,7 +68,7 @@ func TestTheCopyReadsLocalsAndLeavesTheDownloadAlone(t *testing.T) {
 		"download/m/b.tf.json": `{"variable": {"y": {"default": "${var.x}"}}, "locals": {"variable": "\"${var.x}", "n": 1.50}}`,
 	}
 	dir := fixture.Dir(t, files)
-	scratch, err := New(engine.Engine{Dir: dir + "/download/m"}, map[string]string{"x": "1"})
+	scratch, err := New(engine.Engine{Dir: dir + "/download/m"}, map[string]string{"x": "1"}, false)
 	fixture.Must(t, err)
 	for name, want := range map[string]string{
 		"a.tf": "variable \"x\" {\r\n validation { condition = var.x }\r\n}\r\n" +

@@ -14,8 +14,12 @@ import (
 
 	"unitguard/internal/cache"
 	"unitguard/internal/engine"
+	"unitguard/internal/lazy"
 	"unitguard/internal/terragrunt"
 )
+
+// protection finds prevent_destroy in HCL and in JSON.
+var protection = lazy.Regexp(`(\bprevent_destroy"?\s*[=:]\s*)true\b`)
 
 // Scratch is a copy of a unit's whole download, beside it, so that every relative path leads where it did.
 type Scratch struct {
@@ -26,8 +30,8 @@ type Scratch struct {
 }
 
 // New copies the download that the engine runs in. expressions has what Expression returns, by variable.
-// The caller removes the copy, even after an error.
-func New(e engine.Engine, expressions map[string]string) (Scratch, error) {
+// With unprotected, no resource in the copy has prevent_destroy. The caller removes the copy, even after an error.
+func New(e engine.Engine, expressions map[string]string, unprotected bool) (Scratch, error) {
 	download := cache.Root(e.Dir)
 	s := Scratch{root: filepath.Join(filepath.Dir(download), ".preview-"+filepath.Base(download))}
 	s.Dir = s.root + strings.TrimPrefix(e.Dir, download)
@@ -48,9 +52,15 @@ func New(e engine.Engine, expressions map[string]string) (Scratch, error) {
 			return os.Mkdir(copied, 0o700)
 		case strings.HasPrefix(entry.Name(), ".terragrunt-") && !strings.HasSuffix(entry.Name(), ".json"):
 			return nil // with these, the copy would pass for a download
-		case filepath.Dir(path) == e.Dir && engine.IsModuleFile(path):
+		case engine.IsModuleFile(path) && (unprotected && entry.Type().IsRegular() || filepath.Dir(path) == e.Dir):
 			text, err := os.ReadFile(path)
-			return errors.Join(err, os.WriteFile(copied, rewrite(path, text, expressions), 0o600))
+			if filepath.Dir(path) == e.Dir {
+				text = rewrite(path, text, expressions)
+			}
+			if unprotected {
+				text = protection().ReplaceAll(text, []byte("${1}false"))
+			}
+			return errors.Join(err, os.WriteFile(copied, text, 0o600))
 		}
 		return copyFile(path, copied, entry)
 	})

@@ -70,7 +70,7 @@ func describeFolder(name string) string {
 	return name
 }
 
-// First plans the units that the user asked for, the dependents that must join them, and the removed ones.
+// First plans the units that the user asked for, and the removed ones.
 func (r Runner) First(record *folder.Review, since []string, all bool) (decide.FirstRound, error) {
 	if err := r.Enter(record); err != nil {
 		return decide.FirstRound{}, err

@@ -276,24 +276,16 @@ func TestAFailureOnAnOldTerragruntNamesTheVersion(t *testing.T) {
 	)
 }
 
-func TestAnApplyChecksTheDependentsOfWhatWasTouched(t *testing.T) {
-	const lists = `dependencies { paths = ["../a"] };inputs = { value = get_env("HIDDEN", "own") }`
-	for name, c := range map[string]struct {
-		a, hidden string
-		want      error
-	}{
-		"nothing is amiss":        {has("two"), "own", nil},
-		"a dependent has changes": {has("two"), "lost", review.ErrAwaitsReview},
-		"with nothing to apply":   {has("one") + ";locals {}", "lost", review.ErrAwaitsReview},
-	} {
-		p := newProject(t, fixture.Files{"a": has("one"), "b": lists, "c": uses("b", `"own"`)})
+func TestAllThatIsDownstreamIsPlannedAgainAtItsTurn(t *testing.T) {
+	const lists = `dependencies { paths = ["../b"] };inputs = { value = get_env("HIDDEN", "own") }`
+	for hidden, want := range map[string]error{"own": nil, "lost": review.ErrAwaitsReview} {
+		p := newProject(t, fixture.Files{"a": has("one"), "b": uses("a", `"own"`), "c": lists})
 		t.Setenv("HIDDEN", "own")
 		p.deploy()
-		p.write(fixture.Files{"a": c.a})
-		p.plan(review.Options{Since: []string{"main"}})
-		fixture.Equal(t, name+": what the page announces", fmt.Sprint(decide.ChecksOf(p.record).Others), "[b]")
-		t.Setenv("HIDDEN", c.hidden)
-		fixture.Equal(t, name, p.apply(decide.AsReviewed), c.want)
-		fixture.Equal(t, name+": b", p.value("b"), any("own"))
+		p.write(fixture.Files{"a": has("two")})
+		fixture.Equal(t, "the review", p.plan(review.Options{Since: []string{"main"}}), "a=ready b=unchanged c=unchanged")
+		t.Setenv("HIDDEN", hidden)
+		fixture.Equal(t, hidden, p.apply(decide.AsReviewed), want)
+		fixture.Equal(t, hidden+": c", p.value("c"), any("own"))
 	}
 }

@@ -11,8 +11,11 @@ import (
 
 	"unitguard/internal/engine"
 	"unitguard/internal/estate"
+	"unitguard/internal/progress"
 	"unitguard/internal/review/choose"
 	"unitguard/internal/review/decide"
+	"unitguard/internal/review/effect"
+	"unitguard/internal/review/fingerprint"
 	"unitguard/internal/review/folder"
 	"unitguard/internal/review/pages"
 	"unitguard/internal/review/runner/round"
@@ -28,12 +31,15 @@ const notApplied = "the saved plan was not applied"
 type application struct {
 	session *session.Session
 	record  *folder.Review
+	units   []*estate.Unit
 	note    func(decide.Observation) error
 
 	mu sync.Mutex
 	// results has an entry for each unit whose engine was started, and refusals for each that we stopped.
 	results  map[*estate.Unit]standin.Result
 	refusals map[*estate.Unit]error
+	// repeats counts how often an errors block has asked again after a unit's engine failed.
+	repeats map[*estate.Unit]int
 }
 
 // Run applies as many of the saved plans as one run of Terragrunt can order.
@@ -50,8 +56,9 @@ func Run(s *session.Session, record *folder.Review, paths []string, note func(de
 		return err
 	}
 	a := &application{
-		session: s, record: record, note: note,
+		session: s, record: record, units: units, note: note,
 		results: map[*estate.Unit]standin.Result{}, refusals: map[*estate.Unit]error{},
+		repeats: map[*estate.Unit]int{},
 	}
 	typed := engine.ParseArgs(s.EngineArgs)
 	command := append([]string{"apply"}, typed.Only("lock", "lock-timeout", "parallelism")...)
@@ -59,13 +66,13 @@ func Run(s *session.Session, record *folder.Review, paths []string, note func(de
 		command = append(command, typed.Only("var", "var-file")...)
 	}
 	report, err := s.Run(session.RunAll{
-		Doing: "applying", Record: record, Units: units, Handle: a.apply,
+		Doing: "applying", Record: record, Units: units, Handle: a.apply, Hear: a.hear,
 		Flags: []string{"--fail-fast", "--out-dir=" + s.Folder.OutDir()}, Command: command,
 	})
 	for _, u := range units {
 		delete(s.Outputs, u)
 	}
-	return a.conclude(units, report, err)
+	return a.conclude(report, err)
 }
 
 func onDisk(chosen []choose.Unit) (units []*estate.Unit) {
@@ -91,14 +98,18 @@ func (a *application) apply(c *session.Call) standin.Result {
 	a.mu.Lock()
 	earlier, isRetry := a.results[c.Unit]
 	a.mu.Unlock()
-	if isRetry && earlier.Code == 0 { // an errors block repeats the command after a hook has failed
+	switch {
+	case isRetry && earlier.Code == 0: // an errors block repeats the command after a hook has failed
 		return standin.Result{}
+	case isRetry && !session.IsLocked(earlier):
+		return a.retry(c.Unit, earlier)
 	}
 	args, err := applyArgs(c, a.session.Folder.Staged(c.Unit.Path))
-	if !a.start(c, cmp.Or(err, a.prepare(c))) {
+	renewed, prepareErr := a.prepare(c)
+	if !a.start(c, cmp.Or(err, prepareErr)) {
 		return standin.Refusal(notApplied)
 	}
-	result := c.Run(args...)
+	result := c.RunWithout(renewed, args...)
 
 	if result.Code != 0 {
 		unitplan.LearnInputs(c)
@@ -107,8 +118,6 @@ func (a *application) apply(c *session.Call) standin.Result {
 	switch {
 	case result.Code == 0:
 		end.Status = folder.Applied
-	case session.IsLocked(result) && isRetry && !session.IsLocked(earlier): // the first try may have changed something
-		result = earlier
 	case session.IsLocked(result):
 		end.Status = folder.Ready
 	}
@@ -122,13 +131,44 @@ func (a *application) apply(c *session.Call) standin.Result {
 	return session.Ended(result)
 }
 
-// prepare checks that the plan is fresh, and gives the cache what the review carries.
-func (a *application) prepare(c *session.Call) error {
+// retry ends this run for the unit, since a saved plan cannot be applied twice. Each run of Terragrunt counts its
+// attempts anew, so it is first shown the failure once for each earlier attempt. It then keeps to max_attempts itself.
+func (a *application) retry(u *estate.Unit, failure standin.Result) standin.Result {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.repeats[u]++
+	if !a.isRetried(u) {
+		return standin.Result{Code: failure.Code, Stderr: failure.Stderr}
+	}
+	return standin.Refusal("the unit is planned again before it is retried")
+}
+
+func (a *application) isRetried(u *estate.Unit) bool {
+	return a.repeats[u] > a.record.Unit(u.Path).Retries
+}
+
+// hear prints each resource as it starts and as it ends.
+func (a *application) hear(u *estate.Unit, event progress.Event) {
+	if a.record.Unit(u.Path).IsSensitive {
+		event.Address = effect.WithoutKeys(event.Address)
+	}
+	a.session.Say("  %s: %s: %s", u.Path, event.Address, event.Text)
+}
+
+// prepare checks that the plan is fresh, and gives the cache what the review carries. It returns the variables that
+// have a new value in every run. The plan holds their values, and OpenTofu would refuse others.
+func (a *application) prepare(c *session.Call) (renewed []string, err error) {
 	if err := cmp.Or(c.Unpack(), c.HoldProviders()); err != nil {
-		return err
+		return nil, err
 	}
 	// Several plans have had their states read before the first was applied, and each engine reads its own again.
-	return checkFresh(c, len(a.record.With(folder.Ready)) == 1)
+	now, err := checkFresh(c, len(a.units) == 1)
+	for name, digest := range now.Parts[fingerprint.Input] {
+		if digest == fingerprint.Open || c.Entry().Fingerprint.Parts[fingerprint.Input][name] == fingerprint.Open {
+			renewed = append(renewed, "TF_VAR_"+name)
+		}
+	}
+	return renewed, err
 }
 
 // start reports whether the engine may start, and has then saved that. None starts after another unit has failed.
@@ -174,14 +214,20 @@ func applyArgs(c *session.Call, planFile string) ([]string, error) {
 }
 
 // conclude believes the engine about what was applied, and Terragrunt only about why something was not.
-func (a *application) conclude(units []*estate.Unit, report terragrunt.Report, runErr error) error {
+func (a *application) conclude(report terragrunt.Report, runErr error) error {
 	var failures, others []error
-	for _, u := range units {
+	retries := 0
+	for _, u := range a.units {
 		outcome := report.Units[u.Path]
 		result, isStarted := a.results[u]
 		switch {
 		case a.refusals[u] != nil:
 			failures = append(failures, a.refusals[u])
+		case a.isRetried(u) && a.session.Ctx.Err() == nil:
+			retries++
+			a.session.Say("The apply of %s failed, and its errors block retries that:\n%s",
+				u.Path, a.explain(u, string(result.Stderr)))
+			failures = append(failures, a.note(decide.Retried{Path: u.Path}))
 		case isStarted:
 			failures = append(failures, a.concludeStarted(u, result, outcome))
 		case runErr != nil:
@@ -194,6 +240,9 @@ func (a *application) conclude(units []*estate.Unit, report terragrunt.Report, r
 			failures = append(failures,
 				fmt.Errorf("%s was not applied: an exclude or errors block made Terragrunt pass over it", u.Path))
 		}
+	}
+	if retries > 0 { // the others have their turn in the next run
+		others = nil
 	}
 	return cmp.Or(runErr, errors.Join(failures...), errors.Join(others...))
 }

@@ -20,7 +20,12 @@ func Check(s *session.Session, record *folder.Review) (checked decide.Checked, e
 	if err != nil {
 		return checked, decide.Stale{Cause: err}
 	}
-	ready := slices.DeleteFunc(onDisk(pending), func(u *estate.Unit) bool { return !record.Unit(u.Path).Is(folder.Ready) })
+	// A saved plan that will be made again is not applied, and so is checked as a preview is.
+	plannedAgain := decide.PlannedAgain(record)
+	ready := slices.DeleteFunc(onDisk(pending), func(u *estate.Unit) bool {
+		entry := record.Unit(u.Path)
+		return !entry.Is(folder.Ready) || entry.IsOutdated || slices.Contains(plannedAgain, u.Path)
+	})
 	if err := stage(s, record, ready); err != nil {
 		return checked, err
 	}
@@ -33,10 +38,7 @@ func Check(s *session.Session, record *folder.Review) (checked decide.Checked, e
 			return checked, err
 		}
 	}
-	checked.Links, err = links(s, record, pending)
-	if err != nil {
-		return checked, err
-	}
+	checked.Links = links(s, record, pending)
 	if err := CheckTeardown(s, record); err != nil {
 		return checked, decide.Stale{Cause: err}
 	}
@@ -63,20 +65,26 @@ func withoutTerragrunt(s *session.Session, u *estate.Unit, entry *folder.Unit) f
 	return now
 }
 
-// links reads the graph from the checkout, since a review of an earlier format has none.
-func links(s *session.Session, record *folder.Review, pending []choose.Unit) (map[string]folder.Links, error) {
+// links reads the graph from the checkout, since a review of an earlier format has none. It has the pending units, and
+// all that is below them and may be planned.
+func links(s *session.Session, record *folder.Review, pending []choose.Unit) map[string]folder.Links {
 	all := map[string]folder.Links{}
-	dependents, err := s.Checkout.Dependents()
+	others := slices.Concat(record.With(folder.Unchanged), record.Unplanned)
 	for _, u := range pending {
-		own := folder.Links{After: estate.Paths(u.Ancestors()), Dependents: dependents[u.Unit]}
-		for _, path := range slices.Concat(record.Pending(), record.With(folder.Unchanged), record.Unplanned) {
+		own := folder.Links{After: estate.Paths(u.Ancestors())}
+		for _, path := range slices.Concat(record.Pending(), others) {
 			if u.Removed() && u.Estate.Unit(path).DependsOn(u.Unit) {
 				own.Users = append(own.Users, path)
 			}
 		}
 		all[u.Path] = own
 	}
-	return all, err
+	for _, u := range s.Here.Units(others) {
+		if !record.Teardown && slices.ContainsFunc(onDisk(pending), u.DependsOn) {
+			all[u.Path] = folder.Links{After: estate.Paths(u.Ancestors())}
+		}
+	}
+	return all
 }
 
 // CheckTeardown refuses to destroy a unit under a deployed dependent.

@@ -49,7 +49,7 @@ func evaluate(
 		Doing: "checking that the plans are fresh", Record: record, Units: units,
 		Flags: []string{"--queue-ignore-errors"}, Command: []string{command},
 		Handle: func(c *session.Call) standin.Result {
-			verdict := checkFresh(c, true)
+			_, verdict := checkFresh(c, true)
 			mu.Lock()
 			defer mu.Unlock()
 			verdicts[c.Unit] = verdict
@@ -69,27 +69,26 @@ func evaluate(
 }
 
 // checkFresh compares the unit with what its plan was made from, and may leave the state to the engine's own check.
-func checkFresh(c *session.Call, readsState bool) error {
+func checkFresh(c *session.Call, readsState bool) (now fingerprint.Fingerprint, err error) {
 	entry := *c.Entry()
 	if !entry.Fingerprint.Has(fingerprint.State) { // a review of format 1 has only the plan
-		var err error
 		entry.Fingerprint, err = ofSavedPlan(c)
 		if err != nil {
-			return err
+			return now, err
 		}
 	}
-	now, err := unitplan.OfCall(c, entry.Fingerprint)
+	now, err = unitplan.OfCall(c, entry.Fingerprint)
 	if err != nil {
-		return fmt.Errorf("the plan for %s cannot be checked: %w", entry.Path, err)
+		return now, fmt.Errorf("the plan for %s cannot be checked: %w", entry.Path, err)
 	}
 	if readsState {
 		contents, err := c.Describe().ReadState().Contents()
 		if err != nil {
-			return fmt.Errorf("the state of %s cannot be read: %w", entry.Path, err)
+			return now, fmt.Errorf("the state of %s cannot be read: %w", entry.Path, err)
 		}
 		now.Parts[fingerprint.State] = fingerprint.OfState(contents.Version)
 	}
-	return decide.Staleness(&entry, now)
+	return now, decide.Staleness(&entry, now)
 }
 
 // ofSavedPlan makes the guard's check of a saved plan, and returns the state that it was made from.

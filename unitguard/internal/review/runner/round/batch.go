@@ -103,6 +103,9 @@ func (b *batch) plan(c *session.Call) standin.Result {
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if outcome.Plan != nil && !r.destroys(j) && r.draft.HasPendingAbove(c.Unit.Path) {
+		outcome.Plan.UnsettleNewEachTime()
+	}
 	j.Outcome = outcome
 	j.LacksVariable = lacksVariable(j, unitplan.UnknownIn(inputs.allPassed()))
 	if err != nil {

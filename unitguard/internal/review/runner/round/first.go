@@ -15,7 +15,7 @@ import (
 	"unitguard/internal/review/runner/session"
 )
 
-// First plans the units that the user asked for, the dependents that must join them, and the removed ones.
+// First plans the units that the user asked for, and the removed ones.
 func First(s *session.Session, record *folder.Review, since []string, all bool) (first decide.FirstRound, err error) {
 	request := choose.Request{
 		Since: since, All: all, Teardown: record.Teardown, Unfinished: record.Unfinished, Folder: s.Folder.Dir,
@@ -28,7 +28,7 @@ func First(s *session.Session, record *folder.Review, since []string, all bool) 
 	started.Hidden = slices.ContainsFunc(s.Below, func(u *estate.Unit) bool { return isCopied(s.Folder.Dir, u) })
 	code := s.Code()
 	r := newRound(s, &started)
-	r.unplanned, r.warnings, r.excluded = slices.Clone(choice.Unplanned), choice.Warnings, choice.Excluded
+	r.warnings, r.excluded = choice.Warnings, choice.Excluded
 	for _, u := range choice.Units {
 		r.add(u)
 	}
@@ -40,7 +40,7 @@ func First(s *session.Session, record *folder.Review, since []string, all bool) 
 		return first, err
 	}
 	first.Round, err = r.observe()
-	first.Unplanned, first.Notices = r.unplanned, r.hideIn(slices.Concat(choice.Notices, notices))
+	first.Unplanned, first.Notices = choice.Unplanned, r.hideIn(slices.Concat(choice.Notices, notices))
 	first.Files = excuseWrites(code, code, s.Code())
 	first.Origin = folder.Origin{
 		Folder: session.FolderName(s.Here.Dir), Since: choice.Since, Bases: choice.Bases, All: all,
@@ -64,7 +64,6 @@ func (r *round) askStates(choice *choose.Choice) (notices []string, err error) {
 		return nil, err
 	}
 	r.warnings = append(r.warnings, findings.Warnings...)
-	r.draft.Switch(findings.Switched)
 	for u, j := range r.jobs {
 		if earlier := findings.Renamed[u.Path]; earlier != "" {
 			j.unit.Reason = "it was renamed from " + earlier

@@ -48,7 +48,7 @@ func (r *round) observe() (observed decide.Round, err error) {
 	r.noteOverrides()
 	observed.Warnings, observed.Excluded = r.hideIn(r.warnings), r.excluded
 	observed.RepeatsVariables = r.repeatsVariables()
-	observed.Dependents, err = r.dependents()
+	observed.LeftBehind, err = r.leftBehind()
 	return observed, err
 }
 
@@ -78,9 +78,9 @@ func custodyOf(j *job) folder.Custody {
 	return custody
 }
 
-// keep saves what only a unit of that status needs. The unit is nil for a check that has found nothing.
+// keep saves what only a unit of that status needs. One that is still outdated has no use for this plan.
 func (r *round) keep(j *job, u *folder.Unit, attempt *decide.Attempt) (err error) {
-	if j.Plan == nil {
+	if j.Plan == nil || u.IsOutdated {
 		return nil
 	}
 	plans := r.session.Folder.Plans(r.record.Hidden)

@@ -26,7 +26,7 @@ func listed(u *estate.Unit) (units []*estate.Unit) {
 }
 
 // readsRemoteState reports whether the unit's plan may have read any output of the units that it lists. Such a plan
-// must wait for them. A reader that is not planned is found by the check at the end of the apply.
+// must wait for them.
 func (r *round) readsRemoteState(u *estate.Unit) bool {
 	j := r.jobs[u]
 	return j != nil && j.Plan != nil && hasRemoteState(j.Plan.JSON.Config.RootModule)

@@ -32,9 +32,8 @@ type round struct {
 	// present holds the real outputs that Terragrunt has asked for, and unread why some could not be read.
 	present map[*estate.Unit]engine.Outputs
 	unread  map[*estate.Unit]string
-	// unplanned lists the units that may join this round, and excluded those that Terragrunt passes over.
-	unplanned, excluded []string
-	warnings            []string
+	// excluded lists the units that Terragrunt passes over.
+	excluded, warnings []string
 }
 
 // job is one unit in a round.
@@ -55,9 +54,7 @@ func Later(s *session.Session, record *folder.Review, paths []string) (decide.Ro
 	if err != nil {
 		return decide.Round{}, err
 	}
-	if record.RoundHasBegun() || len(record.Pending()) == 0 {
-		s.Say("Planning %s", words.Some(paths))
-	}
+	s.Say("Planning %s", words.Some(paths))
 	r := newRound(s, record)
 	for _, u := range units {
 		r.add(u)
@@ -143,10 +140,9 @@ func (r *round) ordered() []*estate.Unit {
 	return append(remaining, removed...)
 }
 
-// planPending plans every unit, and each dependent that must join them.
+// planPending plans every unit that has not been tried.
 func (r *round) planPending() error {
 	for {
-		r.addDependents()
 		pending := slices.DeleteFunc(r.ordered(), func(u *estate.Unit) bool { return r.jobs[u].Stage != decide.NotTried })
 		if len(pending) == 0 {
 			return nil

@@ -71,7 +71,11 @@ func programOf(u *estate.Unit) string {
 }
 
 // Run lets Terragrunt see what the engine prints.
-func (c *Call) Run(args ...string) standin.Result {
+func (c *Call) Run(args ...string) standin.Result { return c.RunWithout(nil, args...) }
+
+// RunWithout is Run with those environment variables unset.
+func (c *Call) RunWithout(variables []string, args ...string) standin.Result {
+	c.asked.Unset = variables
 	return c.asked.Run(false, append([]string{c.Engine.Program}, args...)...)
 }
 

@@ -33,6 +33,8 @@ type RunAll struct {
 	Flags, Command []string
 	// Handle gets the command itself for each of the units.
 	Handle func(*Call) standin.Result
+	// Hear gets what their engines start and end. It may be nil.
+	Hear func(*estate.Unit, progress.Event)
 	// Outputs answers for a dependency, and Initialise runs a unit's init. Either may be nil.
 	Outputs    func(*Call) standin.Result
 	Initialise func(*Call) standin.Result
@@ -51,7 +53,12 @@ func (s *Session) Run(all RunAll) (report terragrunt.Report, err error) {
 			if all.isFor(c) {
 				activity.Start(c.Unit.Path)
 				defer activity.Stop(c.Unit.Path)
-				asked.Hear = func(line string) { activity.Hear(c.Unit.Path, secrets.Printable(engine.Uncoloured(line))) }
+				asked.Hear = func(line string) {
+					event, isEvent := activity.Hear(c.Unit.Path, secrets.Printable(engine.Uncoloured(line)))
+					if isEvent && all.Hear != nil {
+						all.Hear(c.Unit, event)
+					}
+				}
 			}
 			return s.route(all, c)
 		},

@@ -2,7 +2,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -141,7 +140,7 @@ func (s *Session) Code(others ...string) map[string]string {
 // Find looks for the units of a review on disk. A removed one is in the copy of its base.
 func (s *Session) Find(record *folder.Review, paths []string) (units []choose.Unit, err error) {
 	for _, path := range paths {
-		entry := cmp.Or(record.Unit(path), &folder.Unit{}) // a dependent is checked without being in the review
+		entry := record.Unit(path)
 		u, err := s.Checkout.Unit(path, entry.Base)
 		if err != nil {
 			return nil, err

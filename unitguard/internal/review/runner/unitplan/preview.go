@@ -4,11 +4,13 @@ import (
 	"crypto/rand"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"unitguard/internal/dataflow"
 	"unitguard/internal/engine"
+	"unitguard/internal/lazy"
 	"unitguard/internal/review/decide"
 	"unitguard/internal/review/effect"
 	"unitguard/internal/review/folder"
@@ -32,6 +34,8 @@ type previewer struct {
 	expressions map[string]string
 	// kept lists what has its present value or its mock instead.
 	kept []folder.StandIn
+	// refusal is the plan that prevent_destroy has stopped, if any. The next one is made without that protection.
+	refusal *standin.Result
 }
 
 func newPreviewer(c *session.Call, code Code, allPassed []dataflow.Passed) (*previewer, error) {
@@ -89,24 +93,50 @@ func (p *previewer) plan(file string) (standin.Result, error) {
 		if refusal := HoleIn(slices.DeleteFunc(slices.Clone(p.allPassed), p.isNotKept)); refusal != "" {
 			return standin.Result{Code: 1, Stderr: []byte(refusal)}, nil
 		}
-		if len(p.expressions) == 0 {
-			return p.call.Ask(args...), nil
-		}
-		scratch, err := preview.New(p.call.Engine, p.expressions)
-		if err != nil {
-			return standin.Result{}, errors.Join(err, scratch.Remove())
-		}
-		result := p.call.Ask(append([]string{"-chdir=" + scratch.Dir}, args...)...)
-		if err := scratch.Remove(); err != nil {
+		result, namesCopy, err := p.try(args)
+		switch {
+		case err != nil, hasPlanned(result) && !namesCopy, session.IsLocked(result):
 			return result, err
-		}
-		if hasPlanned(result) && !scratch.IsNamedIn(result.Stdout) || session.IsLocked(result) {
+		case p.refusal == nil && len(protectedIn(result)) > 0 && len(UnknownIn(p.allPassed)) > 0:
+			p.refusal = &result
+			continue
+		case len(p.expressions) == 0:
 			return result, nil
 		}
 		for _, passed := range p.suspects(engine.Uncoloured(string(result.Stderr))) {
 			p.keep(passed)
 		}
 	}
+}
+
+func (p *previewer) needsCopy() bool { return len(p.expressions) > 0 || p.refusal != nil }
+
+// try plans once. namesCopy means that the plan shows the path of a scratch module.
+func (p *previewer) try(args []string) (result standin.Result, namesCopy bool, err error) {
+	if !p.needsCopy() {
+		return p.call.Ask(args...), false, nil
+	}
+	scratch, err := preview.New(p.call.Engine, p.expressions, p.refusal != nil)
+	if err == nil {
+		result = p.call.Ask(append([]string{"-chdir=" + scratch.Dir}, args...)...)
+	}
+	return result, scratch.IsNamedIn(result.Stdout), errors.Join(err, scratch.Remove())
+}
+
+var protectedResource = lazy.Regexp(`Resource (?:instance )?(.+?) has (?:lifecycle\.)?prevent_destroy set`)
+
+// protectedIn names the resources whose prevent_destroy has stopped a plan.
+func protectedIn(result standin.Result) (addresses []string) {
+	unframed := strings.ReplaceAll(engine.Uncoloured(string(result.Stderr)), "│", "")
+	for _, match := range protectedResource().FindAllStringSubmatch(strings.Join(strings.Fields(unframed), " "), -1) {
+		addresses = append(addresses, match[1])
+	}
+	return addresses
+}
+
+// isSureToBeRefused reports whether the preview destroys a protected resource for values that it knew.
+func (p *previewer) isSureToBeRefused(made *Plan) bool {
+	return p.refusal != nil && len(p.kept) == 0 && slices.ContainsFunc(protectedIn(*p.refusal), made.Expected.MustDestroy)
 }
 
 func (p *previewer) isNotKept(passed dataflow.Passed) bool { return !p.isKept(passed) }
@@ -142,7 +172,12 @@ func (p *previewer) describe(made *Plan) (err error) {
 	for _, passed := range UnknownIn(p.allPassed) {
 		made.Page.Unknown = words.Set(made.Page.Unknown, []string{passed.Name})
 	}
-	made.Page.StandIns, made.IsFromCopy = p.kept, len(p.expressions) > 0
+	made.Page.StandIns, made.IsFromCopy = p.kept, p.needsCopy()
+	if p.refusal != nil {
+		for _, address := range protectedIn(*p.refusal) {
+			made.Page.Protected = words.Set(made.Page.Protected, []string{effect.WithoutKeys(address)})
+		}
+	}
 	var behindProviders *dataflow.Module
 	if len(p.kept) > 0 {
 		made.Forecast, err = p.unsettleOutputs(made)
@@ -154,7 +189,7 @@ func (p *previewer) describe(made *Plan) (err error) {
 		}))
 	}
 	made.Expected = effect.Expect(made.JSON, behindProviders, rand.Text())
-	made.Expected.HadUnknowns = made.IsFromCopy
+	made.Expected.HadUnknowns = len(p.expressions) > 0
 	return err
 }
 

@@ -144,3 +144,14 @@ func overriding(run *unitrun.Run) (names []string) {
 	}
 	return names
 }
+
+// UnsettleNewEachTime is for a plan that will be made again, and will then give other values to such outputs.
+func (p *Plan) UnsettleNewEachTime() {
+	var names []string
+	for _, attribute := range p.Page.NewEachTime {
+		if path, isOutput := strings.CutPrefix(attribute, "output."); isOutput {
+			names = append(names, path[:strings.IndexAny(path+".", ".[")])
+		}
+	}
+	p.Forecast = p.Forecast.Unsettle(names)
+}

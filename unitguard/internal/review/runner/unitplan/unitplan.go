@@ -51,14 +51,25 @@ func Run(c *session.Call, allPassed []dataflow.Passed) (o Outcome, result standi
 		return o, result, err
 	}
 	if !hasPlanned(result) {
-		LearnInputs(c)
-		o.Stored, o.Cause = c.Describe().ReadState(), cmp.Or(string(result.Stderr), string(result.Stdout))
-		o.IsLocked = session.IsLocked(result)
+		o.fail(c, result)
+		o.IsProtected = len(protectedIn(result)) > 0 && len(UnknownIn(allPassed)) == 0
 		o.IsInvalid = !o.IsLocked && len(c.Unit.Upstream()) > 0 && isInvalid(c) // with none, it cannot wait anyway
 		return o, result, nil
 	}
 	o.Stage, result.Code = decide.Planned, 0
-	return o, result, o.read(c, string(result.Stdout), previewer)
+	err = o.read(c, string(result.Stdout), previewer)
+	if err == nil && previewer.isSureToBeRefused(o.Plan) {
+		o.fail(c, *previewer.refusal)
+		o.IsProtected = true
+		return o, *previewer.refusal, nil
+	}
+	return o, result, err
+}
+
+func (o *Outcome) fail(c *session.Call, result standin.Result) {
+	LearnInputs(c)
+	o.Stage, o.IsLocked = decide.InPlan, session.IsLocked(result)
+	o.Stored, o.Cause = c.Describe().ReadState(), cmp.Or(string(result.Stderr), string(result.Stdout))
 }
 
 // hasPlanned allows for -detailed-exitcode, with which 2 is a success.
@@ -89,6 +100,7 @@ func (o *Outcome) read(c *session.Call, printed string, previewer *previewer) er
 	if err != nil {
 		return err
 	}
+	p.Expected.Open(p.Page.NewEachTime)
 	p.Fingerprint, err = ofPlan(c, p, o.Stored, UnknownIn(previewer.allPassed))
 	return err
 }
