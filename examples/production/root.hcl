@@ -5,8 +5,6 @@ locals {
   unfilled = join(", ", [for name in local.required : name if length(local.env[name]) == 0])
 }
 
-# Removing a unit in one environment needs no access to the state of the other.
-# unitguard:allow unreadable_state
 remote_state {
   backend  = "s3"
   generate = { path = "backend.tf", if_exists = "overwrite_terragrunt" }

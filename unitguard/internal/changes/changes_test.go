@@ -186,9 +186,6 @@ func TestOnlyGitSaysWhatIsDeleted(t *testing.T) {
 	diff, err := Since(t.Context(), dir, "main")
 	fixture.Must(t, err)
 	fixture.Equal(t, "deleted", fmt.Sprint(diff.Deleted), fmt.Sprint([]string{dir + "/committed", dir + "/on-disk"}))
-	missing, err := NotCheckedOut(t.Context(), dir)
-	fixture.Must(t, err)
-	fixture.Equal(t, "not checked out", fmt.Sprint(missing), "["+dir+"/sparse]")
 }
 
 func TestAnUnsavedStateInACopyIsKeptAndStopsTheNext(t *testing.T) {

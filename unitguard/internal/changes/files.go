@@ -104,6 +104,8 @@ func (f *Files) counts(path string) bool {
 	switch {
 	case !isListed || isGenerated(name) || terragrunt.InDownload(path) || estate.Within(f.skip, path):
 		return false
+	case filepath.Base(path) == estate.RemovalsFile:
+		return false
 	case isTracked:
 		return filepath.Ext(path) != ".md" && (isCode(path) || !state.IsFile(path))
 	}

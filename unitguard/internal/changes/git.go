@@ -2,6 +2,7 @@
 package changes
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"unitguard/internal/estate"
 	"unitguard/internal/git"
 	"unitguard/internal/state"
 	"unitguard/internal/terragrunt"
@@ -84,6 +86,9 @@ func Against(ctx context.Context, root, base string) (Diff, error) {
 		if isGenerated(name) || terragrunt.InDownload(path) || state.IsFile(path) { // git may not ignore them
 			continue
 		}
+		if filepath.Base(name) == estate.RemovalsFile { // no unit reads it
+			continue
+		}
 		d.Files = append(d.Files, path)
 		if strings.ContainsAny(statuses[name], "A?") {
 			d.Added = append(d.Added, path)
@@ -95,19 +100,19 @@ func Against(ctx context.Context, root, base string) (Diff, error) {
 	return d, nil
 }
 
-// NotCheckedOut lists the files that a sparse checkout leaves out.
-func NotCheckedOut(ctx context.Context, root string) (paths []string, err error) {
-	entries, err := git.List(ctx, root, "ls-files", "-z", "-t")
-	for _, entry := range entries {
-		name, isSkipped := strings.CutPrefix(entry, "S ")
-		if !isSkipped {
-			continue
-		}
-		if _, missing := os.Lstat(filepath.Join(root, name)); missing != nil {
-			paths = append(paths, filepath.Join(root, name))
+// CommitsWith lists the commits at which a path of the repository was as it last was before each change, the newest
+// first. isWhole is false in a shallow clone, which may lack some.
+func CommitsWith(ctx context.Context, root, path string) (commits []string, isWhole bool, err error) {
+	name, _ := filepath.Rel(root, path) // both are absolute
+	parents, err := git.Run(ctx, root, "--literal-pathspecs", "log", "--format=%P", "--", name)
+	shallow, shallowErr := git.Run(ctx, root, "rev-parse", "--is-shallow-repository")
+	head, headErr := Commit(ctx, root, "HEAD")
+	for _, commit := range append([]string{head}, strings.Fields(parents)...) {
+		if _, missing := git.Run(ctx, root, "cat-file", "-e", commit+":"+name); missing == nil {
+			commits = append(commits, commit)
 		}
 	}
-	return paths, err
+	return commits, shallow == "false", cmp.Or(headErr, err, shallowErr)
 }
 
 // Commit resolves a reference.

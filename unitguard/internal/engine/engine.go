@@ -25,19 +25,23 @@ type Engine struct {
 	Vars []string
 }
 
-// Run returns what the command prints. The user's own TF_CLI_ARGS are not meant for it.
+// Run returns what a command prints. It must write no state, since it is killed when ctx ends.
 func (e Engine) Run(ctx context.Context, args ...string) ([]byte, error) {
+	return e.output(exec.CommandContext(ctx, e.Program, args...))
+}
+
+// output leaves out the user's own TF_CLI_ARGS, which are not meant for our commands.
+func (e Engine) output(cmd *exec.Cmd) ([]byte, error) {
 	env := maps.Clone(e.Env)
 	maps.DeleteFunc(env, func(name, _ string) bool { return strings.HasPrefix(name, "TF_CLI_ARGS") || name == "TF_LOG" })
 	env["TF_CLI_ARGS"], env["CHECKPOINT_DISABLE"] = "-no-color", "1"
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, e.Program, args...) // none of our commands writes a state, so it may be killed
 	cmd.WaitDelay = time.Second
 	cmd.Dir, cmd.Env, cmd.Stderr = e.Dir, env.List(), &stderr
 	stdout, err := cmd.Output()
 	if err != nil {
 		cause := strings.Join(strings.Fields(stderr.String()), " ")
-		return nil, fmt.Errorf("`%s %s` failed (%w): %.400s", filepath.Base(e.Program), args[0], err, cause)
+		return nil, fmt.Errorf("`%s %s` failed (%w): %.400s", filepath.Base(e.Program), cmd.Args[1], err, cause)
 	}
 	return stdout, nil
 }
@@ -103,6 +107,12 @@ func (o Outputs) Object() cty.Value {
 		}
 	}
 	return cty.ObjectVal(values)
+}
+
+// JSON is what `output -json` prints for them.
+func (o Outputs) JSON() []byte {
+	text, _ := json.Marshal(o) // they have been read as JSON
+	return text
 }
 
 // ParseOutputs reads what `output -json` printed.

@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"unitguard/internal/lazy"
 )
@@ -65,7 +67,7 @@ type State struct {
 		Instances                []struct {
 			Key        json.RawMessage `json:"index_key"`
 			Attributes map[string]any
-			Sensitive  []json.RawMessage `json:"sensitive_attributes"`
+			Sensitive  []json.RawMessage `json:"sensitive_attributes,omitempty"`
 		}
 	}
 }
@@ -111,13 +113,26 @@ func (e Engine) Workspace() string {
 	return cmp.Or(e.Env["TF_WORKSPACE"], strings.TrimSpace(string(selected)), "default")
 }
 
-// Pull asks the backend for its state.
-func (e Engine) Pull(ctx context.Context) (state State, err error) {
+// Pull asks the backend for its state, and returns the text of that, which is empty if there is none.
+func (e Engine) Pull(ctx context.Context) (text json.RawMessage, err error) {
 	printed, err := e.askBackend(ctx, "state", "pull")
 	if err == nil && len(bytes.TrimSpace(printed)) > 0 {
-		err = Decode(printed, &state)
+		err = Decode(printed, &text)
 	}
-	return state, err
+	return text, err
+}
+
+// Push writes a state. The engine refuses to write over one that is newer, or that is unrelated and not empty.
+// No interrupt reaches it, since that could leave the state locked.
+func (e Engine) Push(ctx context.Context, text []byte) error {
+	vars, err := e.backendVars(ctx)
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command(e.Program, slices.Concat([]string{"state", "push"}, vars, []string{"-"})...)
+	cmd.Stdin, cmd.SysProcAttr = bytes.NewReader(text), &syscall.SysProcAttr{Setpgid: true}
+	_, err = e.output(cmd)
+	return err
 }
 
 // Workspaces asks the backend which it has.
@@ -134,18 +149,23 @@ func (e Engine) Workspaces(ctx context.Context) (names []string, err error) {
 
 var listedWorkspace = lazy.Regexp(`(?m)^[* ] (\S+)$`)
 
-// askBackend adds the variables for OpenTofu. Terraform needs none, and would reject them.
 func (e Engine) askBackend(ctx context.Context, args ...string) ([]byte, error) {
-	if len(e.Vars) > 0 {
-		isTofu, err := e.IsTofu(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if isTofu {
-			args = append(args, e.Vars...)
-		}
+	vars, err := e.backendVars(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return e.Run(ctx, args...)
+	return e.Run(ctx, append(args, vars...)...)
+}
+
+// backendVars returns the variables for OpenTofu. Terraform needs none, and would reject them.
+func (e Engine) backendVars(ctx context.Context) ([]string, error) {
+	if len(e.Vars) == 0 {
+		return nil, nil
+	}
+	if isTofu, err := e.IsTofu(ctx); !isTofu {
+		return nil, err
+	}
+	return e.Vars, nil
 }
 
 // InWorkspace returns the engine with that workspace selected.

@@ -23,6 +23,8 @@ type Estate struct {
 	Terragrunt terragrunt.Invocation
 	// Dir is that folder.
 	Dir string
+	// SuccessorOf may be set for an earlier commit. It returns the unit that a moved block leads a path to, or nil.
+	SuccessorOf func(path string) *Unit
 
 	reader *dataflow.Reader
 	mu     sync.Mutex

@@ -13,8 +13,11 @@ import (
 	"unitguard/internal/unitconfig"
 )
 
-// Listing holds the folders that have a unit's file, and those that have a stack file.
-type Listing struct{ Units, Stacks []string }
+// RemovalsFile says what has become of the units that are gone.
+const RemovalsFile = "removed-units.hcl"
+
+// Listing holds the folders that have a unit's file, those that have a stack file, and those with a RemovalsFile.
+type Listing struct{ Units, Stacks, Removals []string }
 
 // Below lists the units in and below a folder, whatever the filters say.
 func (e *Estate) Below(dir string) ([]*Unit, error) {
@@ -59,6 +62,8 @@ func (e *Estate) search(top string) (Listing, error) {
 		case entry.IsDir():
 		case entry.Name() == unitconfig.StackFile:
 			listing.Stacks = append(listing.Stacks, dir)
+		case entry.Name() == RemovalsFile:
+			listing.Removals = append(listing.Removals, dir)
 		case e.IsUnitFile(entry.Name()) && e.reader.ConfigFile(dir) == path:
 			listing.Units = append(listing.Units, dir)
 		}

@@ -20,17 +20,6 @@ func (e *Estate) GenerateStacks() error {
 	return e.Terragrunt.GenerateStacks(e.reader.Ctx())
 }
 
-// GenerateStacksIn generates those below another folder of the repository.
-func (e *Estate) GenerateStacksIn(dir string) error {
-	invocation := e.Terragrunt
-	invocation.Dir = dir
-	err := invocation.GenerateStacks(e.reader.Ctx())
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	clear(e.listings)
-	return err
-}
-
 // Origin is a stack file, and the block in it that generates a unit or a stack.
 type Origin struct {
 	Stack *unitconfig.Unit

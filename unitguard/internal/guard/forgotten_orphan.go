@@ -3,6 +3,7 @@ package guard
 import (
 	"slices"
 
+	"unitguard/internal/removals"
 	"unitguard/internal/unitrun"
 )
 
@@ -28,10 +29,12 @@ func checkOrphans(run *Run) (findings []Finding, err error) {
 	for last+1 < len(states.Keys) && !states.HasUnit(states.Keys[last+1]) {
 		last++
 	}
-	for _, orphan := range states.Orphans(states.Keys[first : last+1]) {
-		remedy := "If it was renamed, move " + states.Path(orphan.Key) + " to the new path, " +
+	blocks, _ := removals.Above(run.Dir) // moved_unit reports a file with a mistake
+	kept := slices.DeleteFunc(blocks, func(b removals.Block) bool { return b.Fate != removals.Kept })
+	for _, orphan := range unexplained(states, states.Keys[first:last+1], kept) {
+		remedy := "If it was renamed, move " + states.Path(orphan) + " to the new path, " +
 			"or delete it if you have copied it there. If not, put the unit back and destroy it."
-		findings = append(findings, found(remedy, "%s is still deployed, but no unit has that path", orphan.Key)...)
+		findings = append(findings, found(remedy, "%s is still deployed, but no unit has that path", orphan)...)
 	}
 	return findings, nil
 }

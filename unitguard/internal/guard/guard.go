@@ -51,8 +51,11 @@ var Rules = []Rule{
 	misreadPath, unorderedUnits, bypassedMirror, leftoverArguments, throwawayState,
 	ignoredErroredState, stateLeftBehind, droppedUnit, leftoverFile, emptyModule, movedUnit,
 	upstreamDestroyedFirst, stalePlan, unorderedDependency, appliedMock, overriddenInput, garbledInput,
-	lostUpstream, forgottenOrphan, unreadableState,
+	lostUpstream, forgottenOrphan,
 }
+
+// retired names the rules that are gone, and that a stored comment may still allow.
+var retired = []string{"foreign_state", "unreadable_state"}
 
 // Names lists those of the rules.
 func Names() (names []string) {
@@ -115,7 +118,7 @@ func (v *verdict) readWaivers() bool {
 	})
 	valid := true
 	for _, name := range slices.Sorted(maps.Keys(v.allowed)) {
-		if !slices.Contains(Names(), name) && name != "foreign_state" { // a stored waiver may outlive its rule
+		if !slices.Contains(Names(), name) && !slices.Contains(retired, name) {
 			v.say(v.run.WarnsOnly, "%s allows %q, and there is no such rule.%s `unitguard rules` lists them.",
 				v.allowed[name], name, suggest.Nearest(name, Names()))
 			valid = false

@@ -17,7 +17,7 @@ func checkUpstreams(run *Run) (findings []Finding, err error) {
 		return nil, err
 	}
 	stored, err := run.ReadState().Contents()
-	if err != nil || len(stored.Objects) == 0 {
+	if err != nil || len(stored.Blocks) == 0 {
 		return nil, err
 	}
 	declares, _ := run.Declares() // LikeMocks has read the module

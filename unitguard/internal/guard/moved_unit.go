@@ -2,45 +2,82 @@ package guard
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 
+	"unitguard/internal/estate"
+	"unitguard/internal/removals"
 	"unitguard/internal/state"
+	"unitguard/internal/unitconfig"
+	"unitguard/internal/unitrun"
 )
 
-// The hook can list only local states. `unitguard plan --since` makes the same check for any backend.
 var movedUnit = Rule{
 	Name: "moved_unit", Severity: Refuses, Commands: []string{"plan", "apply", "destroy"},
-	Reason: "A unit has a new folder and its state has stayed behind, or it may hold a removed unit's objects.",
-	Remedy: "Move the state. Allow this rule in a unit that is meant to start anew, or is unrelated to a removed one.",
-	Check:  checkMoved,
+	Reason: "A unit has a new folder and its state has stayed behind, so it would be deployed a second time.",
+	Remedy: "Put a moved block into " + estate.RemovalsFile + ", and apply a review that was planned with --since. " +
+		"Allow this rule in a unit that is meant to start anew.",
+	Check: checkMoved,
 }
 
 func checkMoved(run *Run) ([]Finding, error) {
-	states, err := run.States()
-	if len(states.Keys) < 2 || !state.InFile(states.Path(states.Own)).HasNoObjects() {
-		return nil, err
-	}
-	module, err := run.Module()
+	blocks, err := removals.Above(run.Dir)
 	if err != nil {
 		return nil, err
 	}
-	for _, orphan := range states.Orphans(states.Keys) {
-		move := fmt.Sprintf("Move %s to %s, creating its folder", states.Path(orphan.Key), states.Path(states.Own))
-		switch {
-		case orphan.Status() == state.Unknown:
-			return found(move+". If that unit was destroyed, delete the file instead.",
-				"this unit has no state, and may be %s in a new folder, whose state cannot be read", orphan.Key), nil
-		case declaresHalf(module.Addresses, orphan.Deployed()) && !states.HasHeir(orphan):
-			return found(move+".", "this unit looks like %s in a new folder, and its state has stayed behind, "+
-				"so it would be deployed a second time", orphan.Key), nil
+	if findings, err := checkMovedBlocks(run, blocks); err != nil || len(findings) > 0 {
+		return findings, err
+	}
+	return checkLocalOrphans(run, blocks)
+}
+
+// checkMovedBlocks leaves a review's units to the review, which plans them from their old states.
+func checkMovedBlocks(run *Run, blocks removals.Blocks) ([]Finding, error) {
+	sources := blocks.Sources(run.Dir)
+	if len(sources) == 0 || run.Reviewed {
+		return nil, nil
+	}
+	own := run.ReadState()
+	if _, err := own.Contents(); own.Status() != state.Empty {
+		return nil, err
+	}
+	for _, source := range sources {
+		name, _ := filepath.Rel(run.Dir, source) // both are absolute
+		commit, err := removals.StateLeftAt(
+			run.Config.Ctx(), run.Terragrunt.OnlyMeaning(), unitconfig.RepositoryRoot(run.Dir), source)
+		if err != nil {
+			return nil, fmt.Errorf("this unit has no state, and that of %s may have to come first: %w", name, err)
+		}
+		if commit != "" {
+			return found(fmt.Sprintf("Run `unitguard plan --since %.12s`, and apply that review.", commit),
+				"%s moves %s here, and its state has not come yet", estate.RemovalsFile, name), nil
 		}
 	}
 	return nil, nil
 }
 
-// declaresHalf allows for a module that was edited in the same change.
-func declaresHalf(declared, deployed []string) bool {
-	isDeclared := func(block string) bool { return slices.Contains(declared, block) }
-	others := slices.DeleteFunc(slices.Clone(deployed), isDeclared)
-	return 2*len(others) <= len(deployed)
+// checkLocalOrphans needs no block, since local states can be listed. Only the author knows whose an orphan is.
+func checkLocalOrphans(run *Run, blocks removals.Blocks) ([]Finding, error) {
+	states, err := run.States()
+	if len(states.Keys) < 2 || state.InFile(states.Path(states.Own)).Status() != state.Empty {
+		return nil, err
+	}
+	orphans := unexplained(states, states.Keys, blocks)
+	if len(orphans) == 0 {
+		return nil, nil
+	}
+	remedy := fmt.Sprintf("If it is, move %s to %s, creating its folder. If not, say in %s what has become of that unit.",
+		states.Path(orphans[0]), states.Path(states.Own), estate.RemovalsFile)
+	return found(remedy, "this unit has no state, and may be %s in a new folder, whose state has stayed behind",
+		list(orphans)), nil
+}
+
+// unexplained lists the orphans among those keys that no block speaks of.
+func unexplained(states unitrun.LocalStates, keys []string, blocks removals.Blocks) (orphans []string) {
+	for _, key := range states.Orphans(keys) {
+		if !slices.ContainsFunc(blocks, func(b removals.Block) bool { return states.IsBelow(b.From, key) }) {
+			orphans = append(orphans, key)
+		}
+	}
+	return orphans
 }

@@ -92,6 +92,8 @@ func (l *Loop) advance(approval decide.Approval, person Person) error {
 			err = l.planAgain(action.Paths)
 		case decide.Show:
 			err = l.show(action.Paths, approval, person)
+		case decide.MoveState:
+			err = l.moveState(action.Paths[0])
 		case decide.Apply:
 			err = l.apply(action.Paths)
 		}
@@ -101,7 +103,10 @@ func (l *Loop) advance(approval decide.Approval, person Person) error {
 	}
 }
 
-func plans(verb decide.Verb) bool { return verb == decide.Plan || verb == decide.Preview }
+// plans also counts a move, which a plan follows.
+func plans(verb decide.Verb) bool {
+	return verb == decide.Plan || verb == decide.Preview || verb == decide.MoveState
+}
 
 // count ends the loop whatever the units do. A unit comes up again only when one above it has been applied, or for
 // a retry, which Terragrunt limits.
@@ -133,6 +138,16 @@ func (l *Loop) planAgain(paths []string) error {
 		}
 	}
 	return nil
+}
+
+func (l *Loop) moveState(path string) error {
+	if err := l.publish(); err != nil {
+		return err
+	}
+	if err := l.Runner.MoveState(l.Record, path); err != nil {
+		return l.describe(err)
+	}
+	return l.note(decide.Moved{Path: path})
 }
 
 func (l *Loop) apply(paths []string) error {

@@ -21,6 +21,8 @@ type Runner interface {
 	// Check refuses a review whose units are no longer what they were planned from.
 	Check(r *folder.Review) (decide.Checked, error)
 	Plan(r *folder.Review, paths []string) (decide.Round, error)
+	// MoveState brings a unit its state. It can be repeated after a failure at any point.
+	MoveState(r *folder.Review, path string) error
 	// Apply applies at least one of the plans, or fails. It starts no engine unless note has accepted the start.
 	Apply(r *folder.Review, paths []string, note func(decide.Observation) error) error
 	// Describe returns an error that can be shown, with no secret in it.

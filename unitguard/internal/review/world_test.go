@@ -29,6 +29,8 @@ type fakeUnit struct {
 	surprises bool
 	// A unit that wipes empties all that is below it when it is applied, and no output shows that.
 	wipes, isEmptied bool
+	// A unit that is renamed has its state in the old place, until an apply moves that.
+	isRenamed bool
 	// turns counts its applies in the present review.
 	turns    int
 	deployed fakePlan
@@ -86,6 +88,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 	}
 	for i, u := range w.units {
 		u.isTouched = i == 0 || random.IntN(4) == 0
+		u.isRenamed = u.isTouched && (int(seed)+i)%3 == 0
 		if u.isTouched && random.IntN(2) == 0 {
 			w.users = append(w.users, u.path)
 		}
@@ -269,8 +272,19 @@ func (w *world) attempt(u *fakeUnit, plan fakePlan) decide.Attempt {
 	if u.isRemoved {
 		attempt.Base = "base"
 	}
+	if u.isRenamed {
+		attempt.Move = folder.Move{From: "old-" + u.path, Base: "base"}
+	}
 	w.plans[attempt.Digest], w.latest[u.path] = plan, plan
 	return attempt
+}
+
+func (w *world) MoveState(_ *folder.Review, path string) error {
+	if err := w.next(true); err != nil {
+		return err
+	}
+	w.units[slices.IndexFunc(w.units, func(u *fakeUnit) bool { return u.path == path })].isRenamed = false
+	return w.next(true)
 }
 
 func (w *world) Apply(r *folder.Review, paths []string, note func(decide.Observation) error) error {
@@ -311,6 +325,8 @@ func (w *world) runEngine(r *folder.Review, u *fakeUnit) {
 	switch {
 	case w.applied[digest]:
 		w.t.Fatalf("the plan of %s is applied twice", u.path)
+	case u.isRenamed:
+		w.t.Fatalf("%s is applied before its state has come", u.path)
 	case u.turns > 0:
 		w.t.Fatalf("%s has a second turn", u.path)
 	case plan.refills != u.isEmptied:
@@ -331,4 +347,6 @@ func (w *world) runEngine(r *folder.Review, u *fakeUnit) {
 	u.turns++
 }
 
-func (u *fakeUnit) isSettled() bool { return u.deployed.value == u.value(nil) && !u.isEmptied }
+func (u *fakeUnit) isSettled() bool {
+	return u.deployed.value == u.value(nil) && !u.isEmptied && !u.isRenamed
+}

@@ -16,8 +16,8 @@ type Call struct {
 	Args, Env []string
 	// Hear may be set to get each line of standard output that Terragrunt sees, as it is printed.
 	Hear func(line string)
-	// Unset may be set to the environment variables that a command must not get.
-	Unset []string
+	// Set and Unset may be given the settings that a command gets besides Env, and the variables that it does not.
+	Set, Unset []string
 
 	server  *Server
 	orders  *json.Encoder
@@ -100,7 +100,7 @@ func (c *Call) Run(silent bool, command ...string) (result Result) {
 	if c.server.ctx.Err() != nil {
 		return Refusal("interrupted")
 	}
-	err := c.orders.Encode(order{Command: command, Silent: silent, Unset: c.Unset})
+	err := c.orders.Encode(order{Command: command, Silent: silent, Set: c.Set, Unset: c.Unset})
 	sent := make(chan error, 1)
 	stop := context.AfterFunc(c.server.ctx, func() { sent <- c.orders.Encode(order{Interrupt: true}) })
 	if err == nil {

@@ -66,11 +66,11 @@ type request struct {
 
 // order is one of three things: a command to run, an interrupt for that command, or the stand-in's own result.
 type order struct {
-	Command   []string
-	Silent    bool
-	Unset     []string
-	Interrupt bool
-	Exit      *Result
+	Command    []string
+	Silent     bool
+	Set, Unset []string
+	Interrupt  bool
+	Exit       *Result
 }
 
 func socket() string { return filepath.Join(filepath.Dir(os.Args[0]), socketName) }
@@ -130,6 +130,7 @@ func execute(o order, orders <-chan order, listener io.Writer) Result {
 		name, _, _ := strings.Cut(setting, "=")
 		return slices.Contains(o.Unset, name)
 	})
+	cmd.Env = append(cmd.Env, o.Set...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, &stdout, &stderr
 	if !o.Silent {
 		cmd.Stdout, cmd.Stderr = io.MultiWriter(&stdout, listener, os.Stdout), io.MultiWriter(&stderr, os.Stderr)

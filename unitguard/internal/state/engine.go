@@ -51,29 +51,19 @@ var errEncrypted = errors.New("the state is encrypted")
 func InFile(path string) State { return inFile(Location{File: path}) }
 
 func inFile(location Location) State {
-	var file engine.State
 	text, err := os.ReadFile(location.File)
-	switch {
-	case errors.Is(err, os.ErrNotExist), err == nil && len(text) == 0:
-		err = nil
-	case err == nil:
-		err = engine.Decode(text, &file)
-	}
-	if err == nil && file.Encrypted != "" {
-		err = errEncrypted
-	}
-	if err != nil {
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return State{Location: location, cause: err}
 	}
-	return known(location, file)
+	return decoded(location, text)
 }
 
 func pulled(ctx context.Context, e engine.Engine, location Location) State {
-	file, err := e.Pull(ctx)
+	text, err := e.Pull(ctx)
 	if err != nil {
 		return State{Location: location, cause: err}
 	}
-	return known(location, file)
+	return decoded(location, text)
 }
 
 // OutputsOf is for a caller that needs only the outputs, which a backend may let more people read.

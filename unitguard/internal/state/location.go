@@ -97,14 +97,18 @@ func physical(path string) string {
 	return filepath.Join(physical(filepath.Dir(path)), filepath.Base(path))
 }
 
-// Same is false where either address cannot be worked out.
+// IsKnown reports whether the whole address can be worked out.
+func (p Location) IsKnown() bool {
+	required := addressings[p.backend].required
+	return p.File != "" || len(required) > 0 && all(required, func(name string) bool { return p.settings[name] != "" })
+}
+
+// Same is false where either address is not known.
 func (p Location) Same(other Location) bool {
 	if p.File != "" || other.File != "" {
 		return p.File == other.File
 	}
-	required := addressings[p.backend].required
-	isSet := func(name string) bool { return p.settings[name] != "" }
-	if p.backend != other.backend || p.workspace != other.workspace || len(required) == 0 || !all(required, isSet) {
+	if p.backend != other.backend || p.workspace != other.workspace || !p.IsKnown() {
 		return false
 	}
 	names := slices.AppendSeq(slices.Collect(maps.Keys(p.settings)), maps.Keys(other.settings))
@@ -126,7 +130,7 @@ func (p Location) Address() string {
 
 // differs is false too where either address cannot be worked out.
 func (p Location) differs(other Location) bool {
-	return p.Same(p) && other.Same(other) && !p.Same(other)
+	return p.IsKnown() && other.IsKnown() && !p.Same(other)
 }
 
 func all(names []string, test func(string) bool) bool {

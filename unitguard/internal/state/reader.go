@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -175,64 +174,45 @@ func (r Reader) OutputTypes(ctx context.Context, dir string) (outputs engine.Out
 
 // Read returns what the unit holds now. It takes the cheapest way that is sure to lead there: the file that the unit
 // names, then its cache, and then Terragrunt.
-func (r Reader) Read(ctx context.Context, dir string, owner Owner, scope Scope) Held {
+func (r Reader) Read(ctx context.Context, dir string, others Neighbours, scope Scope) Workspaces {
 	s := r.source(dir)
-	if workspace := s.plan.Env["TF_WORKSPACE"]; workspace != cty.NilVal && !workspace.IsKnown() {
-		return Held{State: Unreadable(errors.New("its state cannot be read: its workspace is not known"))}
-	}
 	if s.plain && s.declared.settled() && !s.declared.InCache() && s.declared.Location().File != "" {
-		if held := s.inFiles(scope); held.IsKnown() {
-			return held
+		if found := s.inFiles(scope); found.IsKnown() {
+			return found
 		}
 	}
-	if s.neverRun {
-		return Held{State: known(s.declared.Location(), engine.State{})}
+	if s.neverRun && s.knowsWorkspace() {
+		return Workspaces{State: known(s.declared.Location(), engine.State{})}
 	}
-	if s.trust == proven {
-		if held := heldBy(ctx, s.asPlanned(s.cached), scope); held.IsKnown() {
-			return held
-		}
-	}
-	w := &watcher{source: s, reader: r, dir: dir, owner: owner, scope: scope}
-	if s.shortWay && !s.declared.InCache() {
-		if held := w.asDependency(ctx); held.IsKnown() {
-			return held
-		}
-	}
-	held, isEvaluated := w.inOwnRun(ctx, "output")
-	if !isEvaluated {
-		if direct := s.inBackend(ctx, scope); direct.IsKnown() {
-			return direct
-		}
-		held, _ = w.inOwnRun(ctx, "plan") // it runs more hooks, and may be the only command that gets mocks
-	}
-	if held.IsKnown() {
-		return held
-	}
-	return Held{
-		State: State{Location: s.declared.Location(), cause: fmt.Errorf("its state cannot be read: %w", held.Cause())},
-	}
+	w := &watcher{source: s, reader: r, dir: dir, others: others}
+	w.look = func(e engine.Engine) Workspaces { return readWorkspaces(ctx, e, scope) }
+	return w.reach(ctx)
 }
 
-func (s source) inFiles(scope Scope) Held {
+// Use lends an engine that has just read the unit's state, and so can write it too.
+func (r Reader) Use(ctx context.Context, dir string, others Neighbours, use func(engine.Engine, State) error) (err error) {
+	w := &watcher{source: r.source(dir), reader: r, dir: dir, others: others}
+	w.look = func(e engine.Engine) Workspaces {
+		found := readWorkspaces(ctx, e, OwnWorkspace)
+		if found.IsKnown() {
+			err = use(e, found.State)
+		}
+		return found
+	}
+	cause := w.reach(ctx).Cause()
+	return cmp.Or(err, cause)
+}
+
+func (s source) knowsWorkspace() bool {
+	workspace := s.plan.Env["TF_WORKSPACE"]
+	return workspace == cty.NilVal || workspace.IsKnown()
+}
+
+func (s source) inFiles(scope Scope) Workspaces {
 	workDir := cmp.Or(s.cached.Dir, filepath.Join(s.declared.dir, terragrunt.CacheDir))
-	return heldLocally(s.declared.backend, workDir, s.declared.workspace, scope, func(workspace string) State {
+	return localWorkspaces(s.declared.backend, workDir, s.declared.workspace, scope, func(workspace string) State {
 		return inFile(LocationOf(s.declared.backend, workDir, workspace))
 	})
-}
-
-// inBackend is for a unit that Terragrunt cannot evaluate, as when its dependency has been destroyed.
-func (s source) inBackend(ctx context.Context, scope Scope) (held Held) {
-	if !s.plain || s.hasOwnLogin || !s.declared.Shown() || len(s.declared.open) > 0 || s.declared.InCache() {
-		return held
-	}
-	e := s.asPlanned(s.cached)
-	e.Vars = nil // the empty module declares none
-	_ = withBackend(ctx, e, s.declared.backend, func(client engine.Engine) error {
-		held = heldBy(ctx, client.InWorkspace(s.declared.workspace), scope)
-		return nil
-	}) // without the folder, held stays unknown
-	return held
 }
 
 func exists(dir, name string) bool {

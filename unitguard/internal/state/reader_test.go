@@ -80,7 +80,7 @@ func TestAWorkspaceThatDoesNotExistIsNotPulled(t *testing.T) {
 			"echo $TF_WORKSPACE >>pulled; [ $TF_WORKSPACE = default ] || echo '" + deployedFile + "'",
 	})
 	e := engine.Engine{Program: dir + "/tofu", Dir: dir, Env: engine.Env{"TF_WORKSPACE": "green"}}
-	held := heldBy(t.Context(), e, EveryWorkspace)
+	held := readWorkspaces(t.Context(), e, EveryWorkspace)
 	fixture.Equal(t, "its own, and the others", fmt.Sprint(held.Status() == Empty, len(held.Others)), "true 1")
 	fixture.Equal(t, "what was pulled", fixture.Read(dir, "pulled"), "default\nblue\n")
 }
@@ -116,8 +116,9 @@ func TestAStaleCacheIsNotBelievedWhenTerragruntStartsTheEngineInIt(t *testing.T)
 	for name, want := range map[string]Status{"a": Deployed, "earlier": Unknown} {
 		r, dir := cached(t, bucket, `{"backend": {"type": "gcs", "config": {"bucket": "`+name+`"}}}`)
 		w := &watcher{source: r.source(dir), dir: dir}
+		w.look = func(e engine.Engine) Workspaces { return readWorkspaces(t.Context(), e, OwnWorkspace) }
 		workDir := filepath.Join(dir, terragrunt.CacheDir, terragrunt.CacheName(dir), "download")
 		e := engine.Engine{Program: dir + "/tofu", Dir: workDir, Env: r.Terragrunt.Env}
-		fixture.Equal(t, name, w.inCache(t.Context(), e).Status(), want)
+		fixture.Equal(t, name, w.inCache(e).Status(), want)
 	}
 }

@@ -6,7 +6,10 @@ package state
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
 
 	"unitguard/internal/engine"
@@ -29,16 +32,20 @@ type State struct {
 
 	contents *Contents
 	cause    error
+	// text is the state as an engine takes it. It is nil for one that was read from a plan.
+	text []byte
 }
 
 // Contents is what a state holds, without the attributes of its objects.
 type Contents struct {
 	engine.Version
 	Outputs engine.Outputs
-	Objects []Object
-	// Blocks names the resources and module calls of the root module that the objects belong to.
+	// Blocks names the resources and module calls of the root module that have objects.
 	Blocks             []string
 	HasSensitiveValues bool
+
+	// digest is that of the objects and the outputs.
+	digest [sha256.Size]byte
 }
 
 // Unreadable returns an unknown state with that cause.
@@ -46,13 +53,31 @@ func Unreadable(cause error) State { return State{cause: cause} }
 
 func known(location Location, file engine.State) State {
 	contents := &Contents{
-		Version: file.Version, Outputs: file.Outputs, Objects: objectsIn(file), Blocks: file.Addresses(),
+		Version: file.Version, Outputs: file.Outputs, Blocks: file.Addresses(),
 		HasSensitiveValues: file.HasSensitiveValues(),
 	}
 	if contents.Outputs == nil {
 		contents.Outputs = engine.Outputs{}
 	}
+	text, _ := json.Marshal([]any{contents.Outputs, file.Resources}) // they were read from JSON
+	contents.digest = sha256.Sum256(text)
 	return State{Location: location, contents: contents}
+}
+
+// decoded takes the text of a state, which is empty for one that was never written.
+func decoded(location Location, text []byte) State {
+	var file engine.State
+	if len(text) > 0 {
+		if err := engine.Decode(text, &file); err != nil {
+			return State{Location: location, cause: err}
+		}
+	}
+	if file.Encrypted != "" {
+		return State{Location: location, cause: errEncrypted}
+	}
+	s := known(location, file)
+	s.text = text
+	return s
 }
 
 // Status counts a state with only outputs as deployed, since other units may read those.
@@ -60,7 +85,7 @@ func (s State) Status() Status {
 	switch {
 	case s.contents == nil:
 		return Unknown
-	case len(s.contents.Objects)+len(s.contents.Outputs) == 0:
+	case len(s.contents.Blocks) == 0 && len(s.contents.Outputs) == 0:
 		return Empty
 	}
 	return Deployed
@@ -74,8 +99,14 @@ func (s State) Contents() (Contents, error) {
 	return *s.contents, nil
 }
 
+// Version is zero for a state that is unknown, or was never written.
+func (s State) Version() engine.Version {
+	contents, _ := s.Contents()
+	return contents.Version
+}
+
 // HasNoObjects is false for a state that is unknown.
-func (s State) HasNoObjects() bool { return s.contents != nil && len(s.contents.Objects) == 0 }
+func (s State) HasNoObjects() bool { return s.contents != nil && len(s.contents.Blocks) == 0 }
 
 // Same reports whether two units are known to have one state, or exact copies of one. A lineage alone proves nothing,
 // since states may start from one file. Two empty states are told by their addresses, since nothing else can tell them.
@@ -86,8 +117,33 @@ func Same(a, b State) bool {
 	case a.Status() != Deployed || b.Status() != Deployed, a.Location.differs(b.Location) && a.HasNoObjects():
 		return false
 	}
-	return a.contents.Lineage != "" && a.contents.Version == b.contents.Version &&
-		slices.EqualFunc(a.contents.Objects, b.contents.Objects, Object.hasNameOf)
+	return a.contents.Lineage != "" && a.contents.Version == b.contents.Version && a.HoldsSameAs(b)
+}
+
+// HoldsSameAs reports whether both are known, and have exactly the same objects and outputs. A copy may have another
+// lineage, which a backend gives it.
+func (s State) HoldsSameAs(other State) bool {
+	return s.contents != nil && other.contents != nil && s.contents.digest == other.contents.digest
+}
+
+// Text returns the state in clear, for an engine to push.
+func (s State) Text() []byte { return s.text }
+
+// NextText returns the same with the next serial.
+func (s State) NextText() []byte { return s.next(nil) }
+
+// EmptiedText returns the next version of the state, with nothing in it.
+func (s State) EmptiedText() []byte {
+	return s.next(map[string]any{"outputs": map[string]any{}, "resources": []any{}, "check_results": nil})
+}
+
+func (s State) next(replaced map[string]any) []byte {
+	var fields map[string]any
+	_ = engine.Decode(s.text, &fields) // it has been read before
+	maps.Copy(fields, replaced)
+	fields["serial"] = s.contents.Serial + 1
+	text, _ := json.Marshal(fields)
+	return text
 }
 
 // Deployed names the resources and module calls that have objects. It has no instance key, which may be a secret.

@@ -35,57 +35,6 @@ func TestAStateThatNobodyReadIsNotEmpty(t *testing.T) {
 	fixture.Equal(t, "it is the same as another", Same(unread, unread), false)
 }
 
-func TestLikeness(t *testing.T) {
-	const uuid = `'id': 'c6eadd6c-bdf9-d9fe-9972-fdebd78b6992'`
-	release := func(time string) string { return `'id': 'web', 'metadata': {'first_deployed': ` + time + `}` }
-	for name, c := range map[string]struct {
-		ours, theirs, lineage string
-		want                  Likeness
-	}{
-		"another id":                 {`'id': 'a'`, `'id': 'b'`, "one", Distinct},
-		"a copy that has moved on":   {`'id': 'a', 'size': 1`, `'id': 'a', 'size': 2`, "one", Proven},
-		"a name in another account":  {`'id': 'a', 'arn': 'arn:1:a'`, `'id': 'a', 'arn': 'arn:2:a'`, "two", Distinct},
-		"the same, in a cloned one":  {`'id': 'a', 'arn': 'arn:1:a'`, `'id': 'a', 'arn': 'arn:2:a'`, "one", Distinct},
-		"an import":                  {`'id': 'a', 'arn': 'arn:1:a', 'force': true`, `'id': 'a', 'arn': 'arn:1:a'`, "two", Proven},
-		"a queue":                    {`'id': 'https://q/1/a', 'size': 1`, `'id': 'https://q/1/a'`, "two", Proven},
-		"a name in another cluster":  {`'id': 'a', 'metadata': [{'uid': '1'}]`, `'id': 'a', 'metadata': [{'uid': '2'}]`, "two", Distinct},
-		"a push to a new key":        {uuid, uuid + `, 'added': null`, "two", Proven},
-		"a name and all attributes":  {`'id': 'policy'`, `'id': 'policy'`, "two", Identical},
-		"only a name":                {uuid + `, 'size': 1`, uuid + `, 'size': 2`, "two", SameName},
-		"a uid that a user chose":    {`'id': 'a', 'uid': 'u', 'size': 1`, `'id': 'b', 'uid': 'u'`, "two", SameName},
-		"an exported dashboard":      {uuid + `, 'uid': 'u'`, uuid + `, 'uid': 'u'`, "two", Identical},
-		"a release in two clusters":  {release("1"), release("2"), "two", Distinct},
-		"a release that was copied":  {release("1"), release("1"), "two", Identical},
-		"as a plan writes it":        {`'id': 'a', 'in': {'value': 1, 'type': 'number'}`, `'id': 'a', 'in': 1, 'tags': {}`, "two", Identical},
-		"no id, and other values":    {`'size': 1`, `'size': 2`, "two", Distinct},
-		"no id, and the same values": {`'size': 1`, `'size': 1`, "two", Identical},
-	} {
-		ours, theirs := holding(t, "one", c.ours), holding(t, c.lineage, c.theirs)
-		fixture.Equal(t, name, ours.contents.Overlap(*theirs.contents).Surest, c.want)
-	}
-}
-
-func TestOnlyAGlobalNameCrossesTypes(t *testing.T) {
-	for attribute, want := range map[string]Likeness{"arn": Proven, "self_link": Proven, "id": Distinct, "uid": Distinct} {
-		as := func(kind string) Contents {
-			return Contents{Objects: []Object{NewObject("a", kind, map[string]any{attribute: "arn:1:web"})}}
-		}
-		fixture.Equal(t, attribute, as("aws_alb").Overlap(as("aws_lb")).Surest, want)
-	}
-}
-
-func TestOverlapTellsAPartFromTheWhole(t *testing.T) {
-	ours := holding(t, "one", `'id': 'a'`, `'id': 'b'`)
-	part, whole := holding(t, "one", `'id': 'b'`), holding(t, "one", `'id': 'c'`, `'id': 'b'`, `'id': 'a'`)
-	fixture.Equal(
-		t,
-		"a part",
-		fmt.Sprint(ours.contents.Overlap(*part.contents)),
-		fmt.Sprint(Overlap{Proven, []string{"r.a[1]"}, Distinct}),
-	)
-	fixture.Equal(t, "the whole", ours.contents.Overlap(*whole.contents).Weakest, Proven)
-}
-
 func location(kind, settings, workspace, dir string) Location {
 	config := map[string]any{}
 	for setting := range strings.FieldsSeq(settings) {
@@ -182,24 +131,14 @@ func TestIsFileGoesByTheText(t *testing.T) {
 	}
 }
 
-func TestObjectsOfOneLineageOrWithNoId(t *testing.T) {
-	for name, c := range map[string]struct {
-		ours, theirs Object
-		sameLineage  bool
-		want         Likeness
-	}{
-		"an id, moved and changed": {Object{ID: "a", Address: "x", Attributes: "1"}, Object{ID: "a"}, true, Proven},
-		"no id, moved":             {Object{Address: "x"}, Object{}, true, Proven},
-		"no id, changed":           {Object{Attributes: "1"}, Object{}, true, Proven},
-		"no id, moved and changed": {Object{Address: "x", Attributes: "1"}, Object{}, true, Distinct},
-		"only a uid":               {Object{UID: "u", Attributes: "1"}, Object{UID: "u"}, false, SameName},
-		"a uid in the first":       {Object{UID: "u", Attributes: "1"}, Object{}, false, Distinct},
-		"a uid in the second":      {Object{Attributes: "1"}, Object{UID: "u"}, false, Distinct},
-	} {
-		fixture.Equal(t, name, c.ours.likeness(c.theirs, c.sameLineage), c.want)
-	}
-	one, none := holding(t, "", `'id': 'a'`).contents, Contents{}
-	fixture.Equal(t, "one address is enough", one.hasAddressesIn(*one), true)
-	fixture.Equal(t, "none is not", none.hasAddressesIn(*one), false)
-	fixture.Equal(t, "what matches nothing is not named", len(one.Overlap(none).Addresses), 0)
+func TestAMovedStateIsToldByWhatItHolds(t *testing.T) {
+	old := decoded(Location{}, []byte(deployedFile))
+	next, emptied := decoded(Location{}, old.NextText()), decoded(Location{}, old.EmptiedText())
+	fixture.Equal(t, "the next version", fmt.Sprint(next.Version().Serial, next.HoldsSameAs(old)), "3 true")
+	fixture.Equal(t, "the emptied one follows it too", emptied.Version(), next.Version())
+	fixture.Equal(t, "and holds nothing", emptied.Status(), Empty)
+	one := holding(t, "one", `'id': 'a', 'size': 1`)
+	fixture.Equal(t, "a copy with another lineage", one.HoldsSameAs(holding(t, "two", `'id': 'a', 'size': 1`)), true)
+	fixture.Equal(t, "a copy that has moved on", one.HoldsSameAs(holding(t, "one", `'id': 'a', 'size': 2`)), false)
+	fixture.Equal(t, "two that nobody has read", State{}.HoldsSameAs(State{}), false)
 }

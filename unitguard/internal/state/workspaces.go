@@ -11,8 +11,8 @@ import (
 	"unitguard/internal/engine"
 )
 
-// Held is all that one unit holds.
-type Held struct {
+// Workspaces is the states that one unit has in its backend.
+type Workspaces struct {
 	// State is the one that its plan starts from.
 	State
 	// Others has those of its other workspaces that are deployed or cannot be read. It is nil unless they were asked for.
@@ -20,11 +20,11 @@ type Held struct {
 }
 
 // IsKnown reports whether every state could be read.
-func (h Held) IsKnown() bool { return h.Cause() == nil }
+func (w Workspaces) IsKnown() bool { return w.Cause() == nil }
 
 // Cause says why one of the states is unknown, or is nil.
-func (h Held) Cause() error {
-	for _, state := range append([]State{h.State}, h.Others...) {
+func (w Workspaces) Cause() error {
+	for _, state := range append([]State{w.State}, w.Others...) {
 		if _, err := state.Contents(); err != nil {
 			return err
 		}
@@ -41,38 +41,38 @@ const (
 	EveryWorkspace Scope = true
 )
 
-// heldBy reads through an engine. It pulls only a workspace that exists, since a backend may create one that does not.
-func heldBy(ctx context.Context, e engine.Engine, scope Scope) Held {
+// readWorkspaces reads through an engine. It pulls only a workspace that exists, since a backend may create one that does not.
+func readWorkspaces(ctx context.Context, e engine.Engine, scope Scope) Workspaces {
 	own := e.Workspace()
 	if scope == OwnWorkspace && own == defaultWorkspace {
-		return Held{State: Of(ctx, e)}
+		return Workspaces{State: Of(ctx, e)}
 	}
 	backend, err := e.Backend()
 	if err != nil {
-		return Held{State: Unreadable(err)}
+		return Workspaces{State: Unreadable(err)}
 	}
 	read := func(workspace string) State { return Of(ctx, e.InWorkspace(workspace)) }
 	if backend.LocalPath() != "" {
-		return heldLocally(backend, e.Dir, own, scope, read)
+		return localWorkspaces(backend, e.Dir, own, scope, read)
 	}
 	if backend.Type == "http" { // it has no workspaces
-		return Held{State: Of(ctx, e)}
+		return Workspaces{State: Of(ctx, e)}
 	}
 	names, err := e.Workspaces(ctx)
 	if err != nil {
-		return Held{State: Unreadable(err)}
+		return Workspaces{State: Unreadable(err)}
 	}
-	held := Held{State: known(LocationOf(backend, e.Dir, own), engine.State{})}
+	found := Workspaces{State: known(LocationOf(backend, e.Dir, own), engine.State{})}
 	if slices.Contains(names, own) {
-		held.State = read(own)
+		found.State = read(own)
 	}
-	return held.withOthers(names, own, scope, read)
+	return found.withOthers(names, own, scope, read)
 }
 
-func heldLocally(backend engine.Backend, workDir, own string, scope Scope, read func(workspace string) State) Held {
+func localWorkspaces(backend engine.Backend, workDir, own string, scope Scope, read func(workspace string) State) Workspaces {
 	entries, err := os.ReadDir(filepath.Dir(filepath.Dir(LocationOf(backend, workDir, "any").File)))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return Held{State: Unreadable(err)}
+		return Workspaces{State: Unreadable(err)}
 	}
 	names := []string{defaultWorkspace}
 	for _, entry := range entries {
@@ -80,17 +80,17 @@ func heldLocally(backend engine.Backend, workDir, own string, scope Scope, read 
 			names = append(names, entry.Name())
 		}
 	}
-	return Held{State: read(own)}.withOthers(names, own, scope, read)
+	return Workspaces{State: read(own)}.withOthers(names, own, scope, read)
 }
 
-func (h Held) withOthers(names []string, own string, scope Scope, read func(workspace string) State) Held {
+func (w Workspaces) withOthers(names []string, own string, scope Scope, read func(workspace string) State) Workspaces {
 	for _, name := range names {
 		if name == own || scope == OwnWorkspace {
 			continue
 		}
 		if other := read(name); other.Status() != Empty {
-			h.Others = append(h.Others, other)
+			w.Others = append(w.Others, other)
 		}
 	}
-	return h
+	return w
 }

@@ -200,6 +200,19 @@ func (i Invocation) Without(roles []Role, names ...string) Invocation {
 	return i
 }
 
+// OnlyMeaning returns the invocation with no command, and only the flags that change what a configuration means.
+func (i Invocation) OnlyMeaning() Invocation {
+	var args []string
+	for _, f := range flags {
+		if f.role == Meaning && f.name != "download-dir" {
+			args = append(args, i.Flags(f.name)...)
+		}
+	}
+	i = i.Without([]Role{Selection, Reporting, Running})
+	i.Args = args
+	return i
+}
+
 // Flags spells out the named settings, for a command that takes only some flags.
 func (i Invocation) Flags(names ...string) (spelled []string) {
 	for _, name := range names {

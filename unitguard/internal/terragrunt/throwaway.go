@@ -58,7 +58,7 @@ func (i Invocation) throwaway(
 	if err := os.WriteFile(filepath.Join(dir, "terragrunt.hcl"), []byte(q.text+"\n"), 0o600); err != nil {
 		return err
 	}
-	child := i.Without([]Role{Selection, Reporting, Running})
+	child := i.OnlyMeaning()
 	child.Env["UNITGUARD_ARGUMENT"] = q.argument
 	args := []string{q.command[0], "--working-dir=" + dir}
 	downloads := i.DownloadDir()
@@ -66,11 +66,7 @@ func (i Invocation) throwaway(
 		args = []string{q.command[0], "--working-dir=" + q.dir, "--config=" + filepath.Join(dir, "terragrunt.hcl")}
 		downloads = cmp.Or(downloads, filepath.Join(dir, CacheDir)) // the default, which leaves a dependency its own
 	}
-	for _, f := range flags {
-		if f.role == Meaning && f.name != "download-dir" {
-			args = append(args, i.Flags(f.name)...)
-		}
-	}
+	args = append(args, child.Args...)
 	if downloads != "" {
 		args = append(args, "--download-dir="+downloads)
 	}

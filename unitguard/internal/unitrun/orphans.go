@@ -23,12 +23,6 @@ type LocalStates struct {
 	stacks               map[string]*unitconfig.Unit
 }
 
-// Orphan is a local state that may hold objects, and whose unit is gone.
-type Orphan struct {
-	Key string
-	state.State
-}
-
 // LocalStates works the pattern out from the backend's path, so it needs no setting.
 func (r *Run) LocalStates() (LocalStates, error) {
 	backend, err := r.Backend()
@@ -78,27 +72,16 @@ func (s LocalStates) Path(key string) string { return s.prefix + key + s.suffix 
 // HasUnit reports whether a folder or a stack file may declare a unit for the key.
 func (s LocalStates) HasUnit(key string) bool { return s.mayDeclare(s.base, withoutStacks(key)) }
 
-// Orphans reads the states of those keys that have no unit.
-func (s LocalStates) Orphans(keys []string) (orphans []Orphan) {
-	for _, key := range keys {
-		if key == s.Own || s.HasUnit(key) || !state.IsFile(s.Path(key)) {
-			continue
-		}
-		if stored := state.InFile(s.Path(key)); !stored.HasNoObjects() {
-			orphans = append(orphans, Orphan{key, stored})
-		}
-	}
-	return orphans
+// Orphans lists those of the keys that have no unit, and whose states may hold objects.
+func (s LocalStates) Orphans(keys []string) []string {
+	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool {
+		return key == s.Own || s.HasUnit(key) || !state.IsFile(s.Path(key)) || state.InFile(s.Path(key)).HasNoObjects()
+	})
 }
 
-// HasHeir reports whether a unit has a copy of the orphan's state, as it does after a rename. Equal objects are not
-// enough, since another environment may have those.
-func (s LocalStates) HasHeir(orphan Orphan) bool {
-	old, _ := orphan.Contents() // one that cannot be read is copied nowhere
-	return slices.ContainsFunc(s.Keys, func(key string) bool {
-		theirs, _ := state.InFile(s.Path(key)).Contents()
-		return old.Lineage == theirs.Lineage && old.IsCopiedIn(theirs) && s.HasUnit(key)
-	})
+// IsBelow reports whether the key is that of a unit in or below a folder.
+func (s LocalStates) IsBelow(dir, key string) bool {
+	return strings.HasPrefix(withoutStacks(s.base+"/"+key+"/"), withoutStacks(dir+"/"))
 }
 
 // mayDeclare also holds for a path below a unit, which is where some keep its other workspaces.

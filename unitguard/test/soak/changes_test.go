@@ -5,16 +5,8 @@ import "slices"
 // pullRequest is what its author has done to the estate, besides editing files.
 type pullRequest struct {
 	summary []string
-	// renamed maps old folders to new ones. The author copies their states.
-	renamed map[string]string
-	// mistake would destroy the disk while a unit holds it, and so must be refused. It is nil in an honest change.
-	mistake *mistake
-}
-
-// mistake is put right in the files, or by taking the disk out of a removed unit's state.
-type mistake struct {
-	unit      *unit
-	isRemoved bool
+	// careless would destroy the disk that another unit imports, and so must be refused. It is nil in an honest change.
+	careless *unit
 }
 
 // A change returns the unit that it has changed, or nil if there is no unit that it fits.
@@ -28,7 +20,7 @@ var changes = []struct {
 	{"a new box with new outputs in", 2, edit(func(u *unit) { u.release++ })},
 	{"the new unit", 2, add},
 	{"the removal of", 4, remove},
-	{"a new folder for", 2, rename},
+	{"a new folder for", 3, rename},
 	{"an exclude block in", 1, exclude},
 	{"new code in the module of", 1, editModule},
 	{"a new shared file for all, such as", 1, editShared},
@@ -40,7 +32,7 @@ func (e *estate) drawPullRequest() *pullRequest {
 	for i, change := range changes {
 		lots = append(lots, slices.Repeat([]int{i}, change.weight)...)
 	}
-	pr := &pullRequest{renamed: map[string]string{}}
+	pr := &pullRequest{}
 	for wanted := 1 + e.random.IntN(3); len(pr.summary) < wanted; {
 		change := changes[pick(e, lots...)]
 		if u := change.make(e, pr); u != nil {
@@ -51,7 +43,9 @@ func (e *estate) drawPullRequest() *pullRequest {
 }
 
 // isAsOnMain keeps two changes from contradicting each other.
-func (u *unit) isAsOnMain() bool { return !u.isNew && !u.isExcluded && !u.isEdited && u.folder == u.id }
+func (u *unit) isAsOnMain() bool { return !u.isNew && !u.isExcluded && !u.isEdited && !u.isRenamed() }
+
+func (u *unit) isRenamed() bool { return u.folder != u.id }
 
 func edit(change func(*unit)) func(*estate, *pullRequest) *unit {
 	return func(e *estate, _ *pullRequest) *unit {
@@ -73,7 +67,12 @@ func add(e *estate, _ *pullRequest) *unit {
 func remove(e *estate, pr *pullRequest) *unit {
 	isExcluded := func(u *unit) bool { return u.isExcluded }
 	u := e.any(func(u *unit) bool { return u.isAsOnMain() && !slices.ContainsFunc(e.dependents(u), isExcluded) })
-	if u == nil || len(e.all(func(u *unit) bool { return !u.isExcluded })) == 1 || pr.mistake != nil {
+	if u == nil || len(e.all(func(u *unit) bool { return !u.isExcluded })) == 1 || pr.careless != nil {
+		return nil
+	}
+	// Its author leaves a unit alone if another holds its disk too. Nothing may then be destroyed under it.
+	u.isKept = len(e.holders()) > 1 && slices.Contains(e.holders(), u) || e.oneIn(5)
+	if slices.ContainsFunc(e.removed, func(other *unit) bool { return u.isKept || other.isKept }) {
 		return nil
 	}
 	for _, dependent := range e.dependents(u) {
@@ -85,18 +84,14 @@ func remove(e *estate, pr *pullRequest) *unit {
 			dependent.second = nil
 		}
 	}
-	if holders := e.holders(); len(holders) > 1 && slices.Contains(holders, u) {
-		pr.mistake = &mistake{unit: u, isRemoved: true}
-	}
-	e.units, e.hasRemoval = e.all(func(other *unit) bool { return other != u }), true
+	e.units, e.removed = e.all(func(other *unit) bool { return other != u }), append(e.removed, u)
 	return u
 }
 
-func rename(e *estate, pr *pullRequest) *unit {
+func rename(e *estate, _ *pullRequest) *unit {
 	u := e.any((*unit).isAsOnMain)
 	if u != nil {
 		u.folder = "moved-" + u.id
-		pr.renamed[u.id] = u.folder
 	}
 	return u
 }
@@ -125,7 +120,7 @@ func editShared(e *estate, _ *pullRequest) *unit {
 func moveDisk(e *estate, pr *pullRequest) *unit {
 	holders := e.holders()
 	to := e.any(func(u *unit) bool { return len(u.disks) == 0 && !u.isExcluded })
-	if len(holders) != 1 || !holders[0].isAsOnMain() || to == nil || pr.mistake != nil {
+	if len(holders) != 1 || !holders[0].isAsOnMain() || to == nil || pr.careless != nil {
 		return nil
 	}
 	from := holders[0]
@@ -133,7 +128,7 @@ func moveDisk(e *estate, pr *pullRequest) *unit {
 	from.isEdited, to.isEdited = true, true
 	if e.oneIn(2) {
 		delete(from.disks, "disk")
-		pr.mistake = &mistake{unit: from}
+		pr.careless = from
 	}
 	return to
 }

@@ -49,6 +49,9 @@ var features = []feature{provider, parts, lookup, job, hook, keptHigher}
 
 // unit has a box, which is a folder, and an item, which is a file in its host's box. A replaced box is empty.
 type unit struct {
+	// isKept is for a removed unit that its author leaves alone. isOvertaken means that another change was applied to it.
+	isKept, isOvertaken bool
+
 	// id names its objects, and stays when the unit gets another folder.
 	id, folder string
 	upstream   *unit
@@ -72,9 +75,9 @@ type estate struct {
 	random *rand.Rand
 	units  []*unit
 	// shared and code are the versions of a file that every unit reads, and of each module.
-	shared     int
-	code       map[string]int
-	hasRemoval bool
+	shared  int
+	code    map[string]int
+	removed []*unit
 	// onMain has a copy of each unit as it was deployed.
 	onMain []*unit
 }

@@ -8,6 +8,9 @@ func (e *estate) whyUnforeseen(id string) string {
 		if u.id != id {
 			continue
 		}
+		if u.isOvertaken {
+			return "another change was applied to it after the plan"
+		}
 		if e.getsNewBox(u.host()) {
 			return "its item goes with a box, and no output shows that"
 		}
@@ -24,7 +27,7 @@ func (e *estate) whyNoFullPreview(u *unit) string {
 	case up == nil:
 	case u.has(lookup) && e.getsNewBox(up):
 		return "it looks up a box that is yet to be made"
-	case u.wiring == remoteState && e.changesLabel(up):
+	case u.wiring == remoteState && (e.changesLabel(up) || up.isRenamed()):
 		return "it reads a state that is yet to be written"
 	case u.has(provider) && up.late && e.getsNewBox(up):
 		return "no provider is given an unknown value"

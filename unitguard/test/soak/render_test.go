@@ -23,6 +23,9 @@ func (t *trial) render() map[string]string {
 			files["modules/"+name+"/secret.tf"] = secretText
 		}
 	}
+	if blocks := t.removalBlocks(); blocks != "" {
+		files["removed-units.hcl"] = blocks
+	}
 	diskID := t.objects()["disk"]
 	for _, u := range t.units {
 		dir, value := "live/"+u.folder, fmt.Sprint(u.value)
@@ -54,6 +57,16 @@ func (t *trial) render() map[string]string {
 		}
 	}
 	return files
+}
+
+func (t *trial) removalBlocks() (text string) {
+	for _, u := range t.removed {
+		text += fmt.Sprintf("removed {\n from = %q\n destroy = %t\n}\n", t.pathOf(u.id), !u.isKept)
+	}
+	for _, u := range t.all((*unit).isRenamed) {
+		text += fmt.Sprintf("moved {\n from = %q\n to = %q\n}\n", t.pathOf(u.id), t.pathOf(u.folder))
+	}
+	return text
 }
 
 func (t *trial) rootFile() string {
@@ -100,9 +113,6 @@ func (t *trial) unitFile(u *unit, value string) string {
 	if u.second != nil {
 		blocks += dependencyBlock("second", u.second, true)
 		wired += "\n  second = \"+${dependency.second.outputs.label}\""
-	}
-	if u.isNew && t.hasRemoval { // beside a removed unit with the same module, it looks like a rename
-		blocks += "# unitguard:allow moved_unit\n"
 	}
 	if u.isExcluded {
 		blocks += "exclude {\n if = true\n actions = [\"all\"]\n}\n"

@@ -42,7 +42,6 @@ type reviewer struct {
 	// surprising has the units that this review has stopped for. mayHaveOtherID means that it is not the approved one.
 	surprising     []string
 	mayHaveOtherID bool
-	renamed        map[string]string
 }
 
 func (r *reviewer) approve() {
@@ -63,21 +62,6 @@ func (r *reviewer) checkDestroyed() {
 		if !slices.Contains(r.listed, strings.TrimSpace(line)) {
 			r.Fatalf("no approved page listed this, and it was destroyed: %s", line)
 		}
-	}
-}
-
-// planAgain is for a change that is applied in part. A renamed unit then differs from its old state, and nobody can
-// tell it from another unit of the same module. The refusal says to copy its state back.
-func (r *reviewer) planAgain(dir, command string) {
-	status, printed := r.run(dir, command)
-	if status != 0 && strings.Contains(printed, "copy it back over the old state") {
-		for from, to := range r.renamed {
-			r.copyState(to, from)
-		}
-		status, _ = r.run(dir, command)
-	}
-	if status != 0 {
-		r.Fatal("an honest change was refused")
 	}
 }
 
@@ -122,18 +106,27 @@ func (r *reviewer) applyAll(dir string) {
 		if os.Remove(r.home+"/fault") != nil {
 			r.Fatal("an honest change was refused")
 		}
-		if status != 1 { // it was killed, and said nothing
-			_, printed = r.apply(dir)
-		}
-		next := advice.FindStringSubmatch(printed)
-		if next == nil {
-			r.Fatal("the failure does not say how to go on")
-		}
+		next := r.nextPlan(dir, status, printed)
 		r.checkJobs(r.twin)
 		dir, r.surprising = r.job("change"), nil
-		r.planAgain(dir, next[1])
+		r.must(dir, next)
 		r.approve()
 	}
+}
+
+// nextPlan returns the command that goes on after a fault.
+func (r *reviewer) nextPlan(dir string, status int, printed string) string {
+	if os.Remove(r.home+"/killed-in-move") == nil { // no unit was being applied, so there is no failure to explain
+		return planCommand
+	}
+	if status != 1 { // it was killed, and said nothing
+		_, printed = r.apply(dir)
+	}
+	next := advice.FindStringSubmatch(printed)
+	if next == nil {
+		r.Fatal("the failure does not say how to go on")
+	}
+	return next[1]
 }
 
 // checkStop accepts a surprise only where the estate shows why the page could not foresee it.

@@ -15,17 +15,27 @@ import (
 )
 
 // usualSeeds are the ones that every run of the tests takes.
-var usualSeeds = []int{10, 15, 16, 26, 34, 108}
+var usualSeeds = []int{5, 83, 89, 219, 244, 275, 278, 279, 295}
 
 // events are what can happen between an approval and the end of its apply.
 var events = []string{"", "", "by hand", "fail", "kill", "edit", "other folder", "teardown"}
+
+// renameEvents are for a change that renames a unit, which plain Terragrunt cannot apply by hand.
+var renameEvents = []string{"", "meanwhile", "meanwhile", "kill in a move", "kill in a move", "fail", "edit", "teardown"}
+
+func (e *estate) drawEvent() string {
+	if len(e.all((*unit).isRenamed)) > 0 {
+		return pick(e, renameEvents...)
+	}
+	return pick(e, events...)
+}
 
 func TestTheUsualSeedsHaveEachKindOfChangeAndEvent(t *testing.T) {
 	var drawn []string
 	for _, seed := range usualSeeds {
 		e := drawEstate(seed)
 		drawn = append(drawn, e.drawPullRequest().summary...)
-		drawn = append(drawn, pick(e, events...))
+		drawn = append(drawn, e.drawEvent())
 		for _, u := range e.units {
 			for _, f := range features {
 				drawn = append(drawn, fmt.Sprint(f, " ", u.has(f)))
@@ -33,7 +43,7 @@ func TestTheUsualSeedsHaveEachKindOfChangeAndEvent(t *testing.T) {
 			drawn = append(drawn, fmt.Sprint("second ", u.second != nil), fmt.Sprint("secrets ", e.secrets))
 		}
 	}
-	kinds := append(slices.Clone(events), "second true", "secrets true")
+	kinds := slices.Concat(events, renameEvents, []string{"second true", "secrets true"})
 	for _, f := range features {
 		kinds = append(kinds, string(f)+" true")
 	}
@@ -88,52 +98,50 @@ func seeds(t *testing.T) (all []int) {
 
 const planCommand = "unitguard plan --since origin/main ~/review"
 
-var (
-	lineage = regexp.MustCompile(`("lineage": ?")[0-9a-f]{8}`)
-	advice  = regexp.MustCompile("`(unitguard plan [^`]*)`")
-)
+var advice = regexp.MustCompile("`(unitguard plan [^`]*)`")
 
 func (t *trial) play() {
 	t.deploy()
 	before := t.objects()
 	pr := t.drawPullRequest()
-	event := pick(t.estate, events...)
+	event := t.drawEvent()
 	t.Logf("%+v\n%s\nOn the way: %q", t.shape, strings.Join(pr.summary, "\n"), event)
 	t.commit("change")
-	for from, to := range pr.renamed {
-		t.copyState(from, to)
-	}
-	if pr.mistake != nil {
-		t.putRight(pr.mistake)
+	if pr.careless != nil {
+		t.putRight(pr.careless)
 	}
 
-	reviewer := &reviewer{trial: t, twin: t.newTwin(), renamed: pr.renamed}
+	reviewer := &reviewer{trial: t, twin: t.newTwin()}
 	t.must(t.job("change"), planCommand)
 	reviewer.approve()
 	isOvertaken := event == "by hand" && t.applyByHand()
 	dir := t.job("change")
 	t.check(os.RemoveAll(t.home + "/review"))
-	if isOvertaken {
-		reviewer.planAgain(dir, planCommand)
-		reviewer.mayHaveOtherID = true
-	} else {
-		t.must(dir, planCommand)
-		if id := t.summary().ID; id != reviewer.id {
-			t.Fatalf("the same change has the ids %s and %s", reviewer.id, id)
-		}
+	if event == "kill in a move" {
+		t.killInMove()
 	}
-	if event == "edit" || event == "other folder" {
+	t.must(dir, planCommand)
+	reviewer.mayHaveOtherID = isOvertaken
+	if id := t.summary().ID; id != reviewer.id && !isOvertaken {
+		t.Fatalf("the same change has the ids %s and %s", reviewer.id, id)
+	}
+	switch event {
+	case "edit", "other folder":
 		reviewer.stretch(dir, event)
-	}
-	if event == "fail" || event == "kill" {
+	case "fail", "kill":
 		unit := pick(t.estate, slices.Concat(t.summary().Units, []summaryUnit{{}})...)
 		t.check(os.WriteFile(t.home+"/fault-"+unit.id(), []byte(event), 0o600))
+	case "kill in a move": // the plan has pushed too, into a scratch copy
+		t.must(t.home, "touch applying")
+	case "meanwhile":
+		t.applyAnotherChange(t.any((*unit).isRenamed))
 	}
 	reviewer.applyAll(dir)
 
 	reviewer.checkDestroyed()
 	t.checkJobs(reviewer.twin)
 	t.checkObjects(reviewer.twin, before)
+	t.checkOldStates()
 	t.must(t.freshJob("change"), "touch ~/no-jobs; terragrunt run --all -- plan -detailed-exitcode; rm ~/no-jobs")
 	if event == "teardown" {
 		reviewer.tearDown()
@@ -151,16 +159,12 @@ func (t *trial) deploy() {
 	t.must(t.home, ": >jobs")
 }
 
-func (t *trial) putRight(m *mistake) {
+func (t *trial) putRight(careless *unit) {
 	status, printed := t.run(t.job("change"), planCommand)
 	if status != 1 || !strings.Contains(printed, "terraform_data.disk") {
 		t.Fatal("this change destroys the disk while a unit holds it, and was not refused for that")
 	}
-	if m.isRemoved {
-		t.must(t.freshJob("main"), t.inUnit(m.unit.id, "state rm terraform_data.disk"))
-		return
-	}
-	m.unit.disks["disk"] = "forgotten"
+	careless.disks["disk"] = "forgotten"
 	t.commit("change")
 }
 

@@ -186,11 +186,6 @@ func (t *trial) lockFile(hasProvider bool) string {
 	return text
 }
 
-// copyState gives the copy a new lineage, as `state push` does in an S3 bucket.
-func (t *trial) copyState(from, to string) {
-	t.putState(to, lineage.ReplaceAll(t.state(from), []byte("${1}ffffffff")))
-}
-
 // state reads that of the unit in a folder, without any engine.
 func (t *trial) state(folder string) []byte {
 	if t.localState {
@@ -201,12 +196,9 @@ func (t *trial) state(folder string) []byte {
 	return text
 }
 
+// putState is for the twin, which has local states.
 func (t *trial) putState(folder string, text []byte) {
-	if t.localState {
-		t.check(cmp.Or(os.MkdirAll(filepath.Dir(t.stateFile(folder)), 0o700), os.WriteFile(t.stateFile(folder), text, 0o600)))
-		return
-	}
-	t.check(t.store.Put(t.stateKey(folder), text))
+	t.check(cmp.Or(os.MkdirAll(filepath.Dir(t.stateFile(folder)), 0o700), os.WriteFile(t.stateFile(folder), text, 0o600)))
 }
 
 func (t *trial) stateFile(folder string) string {

@@ -19,7 +19,9 @@ func (t *trial) newTwin() *trial {
 		twin.putState(u.id, bytes.ReplaceAll(t.state(u.id), []byte(t.home), []byte(twin.home)))
 	}
 
-	removed := slices.DeleteFunc(slices.Clone(t.onMain), func(u *unit) bool { return t.current(u) != nil })
+	removed := slices.DeleteFunc(slices.Clone(t.onMain), func(u *unit) bool {
+		return !slices.ContainsFunc(t.removed, func(gone *unit) bool { return gone.id == u.id && !gone.isKept })
+	})
 	if len(removed) > 0 {
 		e.units = t.onMain
 		twin.commit("main")
@@ -29,7 +31,7 @@ func (t *trial) newTwin() *trial {
 		}
 		e.units = t.units
 	}
-	for _, u := range t.all(func(u *unit) bool { return u.folder != u.id }) {
+	for _, u := range t.all((*unit).isRenamed) {
 		twin.putState(u.folder, twin.state(u.id))
 	}
 	twin.commit("change")

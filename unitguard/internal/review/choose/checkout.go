@@ -1,7 +1,8 @@
-// Package choose says which units a change touches, removes or moves, and proves that a removed one may be destroyed.
+// Package choose says which units a change touches, removes or moves, and looks at their states.
 package choose
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,9 @@ import (
 	"unitguard/internal/changes"
 	"unitguard/internal/engine"
 	"unitguard/internal/estate"
+	"unitguard/internal/removals"
+	"unitguard/internal/review/decide"
+	"unitguard/internal/review/folder"
 	"unitguard/internal/review/secrets"
 	"unitguard/internal/state"
 	"unitguard/internal/terragrunt"
@@ -24,10 +28,13 @@ import (
 type Checkout struct {
 	Here *estate.Estate
 
+	blocks removals.Blocks
+	// moves has those that have been looked at, by their new units.
+	moves   map[*estate.Unit]Move
 	ctx     context.Context
 	secrets *secrets.Set
 	mu      sync.Mutex
-	bases   map[string]*base
+	bases   map[string]*changes.Base
 	// background is the looks at a base that have started before they are needed.
 	background sync.WaitGroup
 }
@@ -40,30 +47,55 @@ type Unit struct {
 	IsTouched bool
 	// Base is the commit that a removed unit is planned from, and else "".
 	Base string
-	// Refusal says why the unit must not be planned, or is "".
-	Refusal string
+	// HasBlock means that a removed block asks for its destroy.
+	HasBlock bool
+	// Move is pending for a unit whose state is yet to come.
+	Move folder.Move
+	// Refusal says why the unit must not be planned, if it has a text.
+	Refusal decide.Verdict
 }
 
 // Removed reports whether the change has removed the unit.
 func (u Unit) Removed() bool { return u.Base != "" }
 
-// base is the units as they were at a commit.
-type base struct {
-	*estate.Estate
-	copy *changes.Copy
-}
-
 // Open generates any stacks. The credentials that it meets in a backend go into hidden.
 func Open(ctx context.Context, invocation terragrunt.Invocation, hidden *secrets.Set) (*Checkout, error) {
-	c := &Checkout{Here: estate.New(ctx, invocation), ctx: ctx, secrets: hidden, bases: map[string]*base{}}
-	return c, c.Here.GenerateStacks()
+	c := &Checkout{
+		Here: estate.New(ctx, invocation), ctx: ctx, secrets: hidden,
+		bases: map[string]*changes.Base{}, moves: map[*estate.Unit]Move{},
+	}
+	if err := c.Here.GenerateStacks(); err != nil {
+		return c, err
+	}
+	return c, c.readBlocks()
+}
+
+// readBlocks takes the files above the current folder and those below it.
+func (c *Checkout) readBlocks() error {
+	listing, listingErr := c.Here.Everywhere()
+	remaining, remainingErr := c.Remaining()
+	above, aboveErr := removals.Above(c.Here.Dir)
+	below, err := removals.In(slices.DeleteFunc(slices.Clone(listing.Removals), func(dir string) bool {
+		return dir == c.Here.Dir || !estate.Within(c.Here.Dir, dir)
+	})...)
+	if err := cmp.Or(listingErr, remainingErr, aboveErr, err); err != nil {
+		return err
+	}
+	c.blocks = slices.Concat(above, below)
+	var dirs []string
+	for _, u := range remaining {
+		if estate.Within(c.Here.Dir, u.Dir) {
+			dirs = append(dirs, u.Dir)
+		}
+	}
+	return c.blocks.Check(dirs)
 }
 
 // Close removes the copies of the bases.
 func (c *Checkout) Close() (err error) {
 	c.background.Wait()
 	for _, b := range c.bases {
-		err = errors.Join(err, b.copy.Remove())
+		err = errors.Join(err, b.Copy.Remove())
 	}
 	return err
 }
@@ -72,7 +104,7 @@ func (c *Checkout) Close() (err error) {
 func (c *Checkout) base(
 	commit string,
 	checkOut func(ctx context.Context, root, commit string) (*changes.Copy, error),
-) (*base, error) {
+) (*changes.Base, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if b := c.bases[commit]; b != nil {
@@ -83,16 +115,11 @@ func (c *Checkout) base(
 	if err != nil {
 		return nil, err
 	}
-	invocation := c.Here.Terragrunt
-	invocation.Dir = copied.Root + strings.TrimPrefix(c.Here.Dir, root)
-	b := &base{estate.New(c.ctx, invocation), copied}
-	err = os.MkdirAll(invocation.Dir, 0o700) // the folder may be new
-	if err == nil {
-		err = b.GenerateStacks()
-	}
+	b, err := changes.OpenBase(c.ctx, c.Here.Terragrunt, root, copied)
 	if err != nil {
-		return nil, errors.Join(err, copied.Remove())
+		return nil, err
 	}
+	b.SuccessorOf = c.successorOf
 	c.bases[commit] = b
 	return b, nil
 }
@@ -111,40 +138,20 @@ func (c *Checkout) Unit(path, commit string) (Unit, error) {
 	}
 	u := Unit{Unit: b.Unit(path), Base: commit}
 	if u.Backend().InCache() {
-		_, err = c.earlierState(u.Unit)
+		_, err = c.earlierState(b, u.Unit)
 	}
 	return u, err
 }
 
-// earlierState reads all that a unit of a base holds. If the unit keeps its state in its cache, the copy gets a link.
-func (c *Checkout) earlierState(u *estate.Unit) (state.Held, error) {
-	read := func() state.Held { return c.states([]*estate.Unit{u}, state.EveryWorkspace)[0] }
-	source, downloads := u.Config.One("terraform").Text("source"), c.Here.Terragrunt.DownloadDir()
-	own := terragrunt.LastWorkDir(filepath.Join(c.Here.Dir, u.Path), source, downloads)
-	if own == "" || !u.Backend().InCache() {
-		return read(), nil
-	}
-	if _, err := u.Reader.States().Outputs(c.ctx, u.Dir); err != nil { // this gives the copy a cache
-		return state.Held{State: state.Unreadable(err)}, nil
-	}
-	held := read()
-	copied := terragrunt.LastWorkDir(u.Dir, source, downloads)
-	name, isInCache := strings.CutPrefix(held.Location.File, copied+"/")
-	if copied == "" || !isInCache {
-		return held, nil
-	}
-	var err error
-	for _, name := range []string{"terraform.tfstate.d", name} { // the first holds the other workspaces
-		from, link := filepath.Join(own, name), filepath.Join(copied, name)
-		if exists(from) && !changes.SameFile(from, link) {
-			err = errors.Join(err, os.RemoveAll(link), os.MkdirAll(filepath.Dir(link), 0o700), os.Symlink(from, link))
-		}
-	}
-	return read(), err
+// earlierState reads all that a unit of a base holds.
+func (c *Checkout) earlierState(b *changes.Base, u *estate.Unit) (state.Workspaces, error) {
+	found, err := b.State(u)
+	c.secrets.AddCredentials(found.Location.Credentials()...)
+	return found, err
 }
 
-func (c *Checkout) states(units []*estate.Unit, scope state.Scope) []state.Held {
-	states := estate.States(units, scope)
+func (c *Checkout) states(units []*estate.Unit) []state.Workspaces {
+	states := estate.States(units, state.OwnWorkspace)
 	for _, read := range states {
 		c.secrets.AddCredentials(read.Location.Credentials()...)
 	}
@@ -153,7 +160,7 @@ func (c *Checkout) states(units []*estate.Unit, scope state.Scope) []state.Held 
 
 // State reads the one that a unit's plan would start from.
 func (c *Checkout) State(u *estate.Unit) state.State {
-	return c.states([]*estate.Unit{u}, state.OwnWorkspace)[0].State
+	return c.states([]*estate.Unit{u})[0].State
 }
 
 // Index tells what the units below the current folder read, and returns those.
@@ -226,6 +233,14 @@ func rootFolders(e *estate.Estate, listing estate.Listing) map[string]bool {
 		}
 	}
 	return dirs
+}
+
+// describe returns "" for no error.
+func (c *Checkout) describe(err error) string {
+	if err == nil {
+		return ""
+	}
+	return c.secrets.Describe(err)
 }
 
 func exists(path string) bool {

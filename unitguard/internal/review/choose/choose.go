@@ -46,13 +46,11 @@ type Choice struct {
 	checkout *Checkout
 	request  Request
 	index    *changes.Index
-	// diffs has the last base first, and gone the units that are to be destroyed if they can be.
+	// diffs has the last base first, and gone the units that the change takes away.
 	diffs []changes.Diff
-	gone  []removal
+	gone  []goneUnit
 	// unread maps a base to a changed path that may be configuration, and that no unit is known to read.
 	unread map[string]string
-	// holders is set once the removed units are judged.
-	holders *holderSearch
 	// goneDirs has the folders, in this checkout, of all that were removed.
 	goneDirs map[string]bool
 	// earlier says what each touched unit's state was at the base. It may have been started before it is needed.
@@ -94,11 +92,13 @@ func (c *Checkout) Choose(request Request, index *changes.Index, below []*estate
 	}
 
 	plain := slices.DeleteFunc(slices.Clone(given), gitFilter().MatchString)
-	for i, diff := range choice.diffs {
-		destroy := i < len(diffs) || c.Here.Terragrunt.On("filter-allow-destroy")
-		if err := choice.findRemoved(diff, plain, destroy); err != nil {
+	for _, diff := range choice.diffs {
+		if err := choice.findGone(diff, plain); err != nil {
 			return nil, err
 		}
+	}
+	if err := choice.findMoves(); err != nil {
+		return nil, err
 	}
 	choice.lookBack()
 	return choice, nil

@@ -11,11 +11,14 @@ import (
 	"unitguard/internal/state"
 )
 
+// movedRule is the one that a comment allows for a unit which is meant to start anew.
+const movedRule = "moved_unit"
+
 // earlierUnit is a unit whose state may have been somewhere else at the base.
 type earlierUnit struct {
 	// moved means that the files show another address. If they do not, they show none.
 	moved bool
-	read  func() (state.Held, error)
+	read  func() (state.Workspaces, error)
 }
 
 // lookBack starts to compare each touched unit with itself at the base, so that this is done while Terragrunt plans.
@@ -45,32 +48,32 @@ func (c *Checkout) atBases(u *estate.Unit, diffs []changes.Diff) (all []earlierU
 		}
 		then := b.Unit(u.Path)
 		now, before := u.Backend(), then.Backend()
-		if !then.Exists() || now.Unmoved(before, diff.Root, b.copy.Root) {
+		if !then.Exists() || now.Unmoved(before, diff.Root, b.Copy.Root) {
 			continue
 		}
 		all = append(all, earlierUnit{
-			moved: now.Shown() && before.Shown() && !now.MayBe(before) || now.HasOtherWorkspace(before, diff.Root, b.copy.Root),
-			read:  sync.OnceValues(func() (state.Held, error) { return c.stateBefore(then) }),
+			moved: now.Shown() && before.Shown() && !now.MayBe(before) || now.HasOtherWorkspace(before, diff.Root, b.Copy.Root),
+			read:  sync.OnceValues(func() (state.Workspaces, error) { return c.stateBefore(b, then) }),
 		})
 	}
 	return all, nil
 }
 
 // stateBefore takes any workspace for the unit's own where its files do not show which that was.
-func (c *Checkout) stateBefore(then *estate.Unit) (state.Held, error) {
-	held, err := c.earlierState(then)
-	if held.Status() == state.Empty && !then.Backend().ShowsWorkspace() && len(held.Others) > 0 {
-		held.State = held.Others[0]
+func (c *Checkout) stateBefore(b *changes.Base, then *estate.Unit) (state.Workspaces, error) {
+	found, err := c.earlierState(b, then)
+	if found.Status() == state.Empty && !then.Backend().ShowsWorkspace() && len(found.Others) > 0 {
+		found.State = found.Others[0]
 	}
-	return held, err
+	return found, err
 }
 
 // judgeRelocations stops a second deployment of a unit whose state has stayed behind.
-func (c *Choice) judgeRelocations(seen map[string]Sighting, findings *Findings) (err error) {
+func (c *Choice) judgeRelocations(planned map[string]state.State, findings *Findings) (err error) {
 	for _, u := range c.Units {
 		if look := c.earlier[u.Unit]; look != nil {
 			all, lookErr := look()
-			now := seen[u.Path].State
+			now := planned[u.Path]
 			if now.Status() == state.Deployed { // few need a state read
 				all = slices.DeleteFunc(slices.Clone(all), func(then earlierUnit) bool { return !then.moved })
 			}
@@ -101,11 +104,9 @@ func (c *Choice) judgeRelocation(u Unit, all []earlierUnit, now state.State, fin
 
 func (c *Choice) compareStates(u Unit, then, now state.State, moved bool, findings *Findings) {
 	before, cause := then.Contents()
-	after, _ := now.Contents()
 	oldPlace, newPlace := then.Location.Name(c.checkout.Here.Dir), now.Location.Name(c.checkout.Here.Dir)
 	overrule := fmt.Sprintf(" If it is meant to start anew, put `# unitguard:allow %s` in %s. [%[1]s]", movedRule, u.Path)
-	hasMovedAll := before.Overlap(after).Weakest >= state.Identical
-	isLeftBehind := len(before.Objects) > 0 && !hasMovedAll && !then.Location.Same(now.Location)
+	isLeftBehind := len(before.Blocks) > 0 && !then.HoldsSameAs(now) && !then.Location.Same(now.Location)
 	switch mayGoOn := now.Status() == state.Deployed || u.Allows(movedRule); {
 	case now.Status() == state.Unknown || then.Status() == state.Empty:
 	case mayGoOn && isLeftBehind:

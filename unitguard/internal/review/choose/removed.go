@@ -3,268 +3,193 @@ package choose
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
+	"maps"
 	"slices"
+	"strings"
 
-	"unitguard/internal/changes"
 	"unitguard/internal/estate"
+	"unitguard/internal/removals"
+	"unitguard/internal/review/decide"
+	"unitguard/internal/review/folder"
 	"unitguard/internal/state"
-	"unitguard/internal/unitconfig"
 )
 
-// removal is a unit that the change removes, and that may be deployed.
-type removal struct {
-	Unit
-	diff changes.Diff
-	held state.Held
-	// refreshed has its objects as its destroy plan has seen them.
-	refreshed []state.Object
-}
-
-// mayRemove reports whether the base needs a look: a unit's file is deleted, or a stack may have changed.
-func (c *Choice) mayRemove(diff changes.Diff) bool {
-	here := c.checkout.Here
-	isGenerated := func(u Unit) bool {
-		origins, _, _ := u.Origins()
-		return len(origins) > 0
-	}
-	isUnit := func(file string) bool { return here.IsUnitFile(filepath.Base(file)) && estate.Within(here.Dir, file) }
-	isStack := func(file string) bool { return filepath.Base(file) == unitconfig.StackFile }
-	return slices.ContainsFunc(c.Units, isGenerated) || slices.ContainsFunc(diff.Deleted, isUnit) ||
-		slices.ContainsFunc(diff.Files, isStack)
-}
-
-// isGone reports whether a unit of the base is proven to be none any more. Missing from the disk is no proof.
-func (c *Checkout) isGone(then *estate.Unit, diff changes.Diff) bool {
-	now := c.Here.Unit(then.Path)
-	inCheckout := func(path string) string {
-		relative, _ := filepath.Rel(then.Estate.Dir, path) // both are absolute
-		return filepath.Join(c.Here.Dir, relative)
-	}
-	before, _, _ := then.Origins()
-	if len(before) == 0 {
-		return !now.Exists() && slices.Contains(diff.Deleted, inCheckout(then.Reader.ConfigFile(then.Dir)))
-	}
-
-	// A stack leaves the units that it drops on disk, so its file decides.
-	stackFile := inCheckout(filepath.Join(before[len(before)-1].Stack.Dir, unitconfig.StackFile))
-	if !exists(stackFile) && !slices.Contains(diff.Deleted, stackFile) {
-		return false
-	}
-	after, dropped, err := now.Origins()
-	switch {
-	case err != nil:
-		return false
-	case dropped:
-		return true
-	case len(after) > 0: // a stack that is still declared may have lost this unit
-		return after[0].IsStack && !now.Exists()
-	}
-	return !now.Exists() || !slices.Contains(diff.Files, now.Reader.ConfigFile(now.Dir)) // else it is written by hand now
-}
-
-// findRemoved notes the units that the change removes, or only names them.
-func (c *Choice) findRemoved(diff changes.Diff, filters []string, destroy bool) error {
-	if !c.mayRemove(diff) {
-		return nil
-	}
-	b, err := c.checkout.base(diff.Base, changes.CheckOut)
-	if err != nil {
-		return err
-	}
-	found, err := b.Find(filters)
-	if err != nil {
-		return err
-	}
-	units, err := deployable(b.Estate)
-	if err != nil {
-		return err
-	}
-	for _, u := range found {
-		dir := c.checkout.Here.Unit(u.Path).Dir
-		if c.goneDirs[dir] || !slices.Contains(units, u) || !c.checkout.isGone(u, diff) {
-			continue
-		}
-		c.goneDirs[dir] = true
-		c.Unplanned = slices.DeleteFunc(c.Unplanned, func(path string) bool { return path == u.Path })
-		c.Units = slices.DeleteFunc(c.Units, func(chosen Unit) bool { return chosen.Path == u.Path })
-		if destroy {
-			c.gone = append(c.gone, removal{Unit: Unit{Unit: u, Reason: "it was removed", Base: diff.Base}, diff: diff})
-			continue
-		}
-		c.Warnings = append(c.Warnings, u.Path+
-			" was removed, and whatever it deployed stays. --since or --filter-allow-destroy destroys that.")
-	}
-	return nil
-}
-
-// judgeRemovals says of each removed unit whether it is destroyed, refused, or has nothing to destroy.
-func (c *Choice) judgeRemovals(seen map[string]Sighting, findings *Findings) error {
-	if len(c.gone) == 0 {
-		return nil
-	}
-	c.holders = &holderSearch{choice: c, seen: seen}
-	for i := range c.gone { // a unit that has taken one over is no sign that another was renamed
-		var err error
-		c.gone[i].held, err = c.checkout.earlierState(c.gone[i].Unit.Unit)
-		if err == nil {
-			_, err = c.holders.heirOf(c.gone[i])
-		}
-		if err != nil {
-			return err
-		}
-	}
-	var going []Unit
-	for _, r := range c.gone {
-		verdict, err := c.judgeRemoval(r)
-		if err != nil {
-			return err
-		}
-		if verdict.refusals[r.Path] == "" {
-			staying, err := c.holders.stayingWorkspaces(r)
-			if err != nil {
-				return err
-			}
-			findings.Notices = append(findings.Notices, staying...)
-		}
-		for path, refusal := range verdict.refusals {
-			findings.Refusals[path] = refusal
-		}
-		if verdict.heir != nil && !r.Estate.Unit(verdict.heir.Path).Exists() {
-			findings.Renamed[verdict.heir.Path] = r.Path
-		}
-		if verdict.spared != "" {
-			findings.Warnings = append(findings.Warnings, verdict.spared)
-			continue
-		}
-		r.Refusal = verdict.refusals[r.Path]
-		going = append(going, r.Unit)
-	}
-
-	for _, u := range going {
-		if u.Refusal == "" {
-			u.Refusal = c.checkout.describe(c.checkEarlierUsers(u, seen))
-		}
-		findings.Removed = append(findings.Removed, u)
-	}
-	return nil
-}
-
-// verdict is for one removed unit. Unless it is spared or refused, it is destroyed.
-type verdict struct {
-	// spared says why there is nothing to destroy.
-	spared string
-	// heir is the unit that holds its objects now, or nil.
-	heir *estate.Unit
-	// refusals is keyed by path, and may name a remaining unit too.
-	refusals map[string]string
-}
-
-func refuse(path, format string, args ...any) verdict {
-	return verdict{refusals: map[string]string{path: fmt.Sprintf(format, args...)}}
-}
-
-// Objection proves a removal again, with the objects that its destroy plan has refreshed. It returns "" if it holds.
-func (c *Choice) Objection(path string, refreshed []state.Object) (string, error) {
-	r := c.gone[slices.IndexFunc(c.gone, func(r removal) bool { return r.Path == path })]
-	r.refreshed = refreshed
-	v, err := c.holders.judge(r)
-	return v.refusals[path], err
-}
-
-func (c *Choice) judgeRemoval(r removal) (verdict, error) {
+// judgeRemovals says of each unit that is gone, and that no block moves, whether it is destroyed, fails or is left.
+func (c *Choice) judgeRemovals(planned map[string]state.State, findings *Findings) error {
 	remaining, err := c.Remaining()
 	if err != nil {
-		return verdict{}, err
-	}
-	for _, other := range remaining {
-		if slices.Contains(other.Upstream(), c.checkout.Here.Unit(r.Path)) {
-			return refuse(r.Path, "%s still depends on %s, which this change removes. "+
-				"Remove that dependency too, or correct its path if the unit has moved.", other.Path, r.Path), nil
-		}
-	}
-	if err := UnsavedState(r.Unit.Unit, c.checkout.Here.Unit(r.Path).Dir); err != nil {
-		return refuse(r.Path, "%v", err), nil
-	}
-	if err := r.held.Cause(); err != nil {
-		return refuse(r.Path, "It is not known whether %s is deployed: %s", r.Path, c.checkout.describe(err)), nil
-	}
-	if r.held.Status() == state.Empty && len(r.held.Others) > 0 {
-		return verdict{spared: r.Path + " was removed. It has nothing to destroy in this review's workspace."}, nil
-	}
-	if r.held.Status() == state.Empty {
-		return verdict{
-			spared: r.Path + " was removed. Its state is empty or has been moved, so there is nothing to destroy.",
-		}, nil
-	}
-	v, err := c.holders.judge(r)
-	if err != nil || v.spared != "" || len(v.refusals) > 0 {
-		return v, err
-	}
-	excluded, err := r.Estate.Excluded([]*estate.Unit{r.Unit.Unit}, "plan", "destroy")
-	if len(excluded) > 0 {
-		return verdict{spared: LeftOut(r.Path) + " It was removed, and stays deployed" + objectsIn(r.held.State) + "."}, err
-	}
-	return v, err
-}
-
-// checkEarlierUsers looks at the units that used a removed one at its base. They must be changed or destroyed first,
-// and only those in the review will be.
-func (c *Choice) checkEarlierUsers(u Unit, inReview map[string]Sighting) error {
-	users, err := deployable(u.Estate)
-	users = slices.DeleteFunc(users, func(user *estate.Unit) bool {
-		_, isPlanned := inReview[user.Path]
-		isRemoved := slices.ContainsFunc(c.gone, func(r removal) bool { return r.Path == user.Path })
-		return isPlanned || isRemoved || !slices.Contains(user.Upstream(), u.Unit)
-	})
-	return cmp.Or(err, c.checkout.standing([]*estate.Unit{u.Unit}, users))
-}
-
-// CheckRemovals proves again, when a review is applied, that its removed units may be destroyed.
-// planned lists the paths of its other units, and refreshed has the objects that each plan destroys.
-func (c *Checkout) CheckRemovals(removed []Unit, planned []string, refreshed map[string][]state.Object) error {
-	if len(removed) == 0 {
-		return nil
-	}
-	index, _, err := c.Index()
-	if err != nil {
 		return err
 	}
-	choice := &Choice{checkout: c, index: index, goneDirs: map[string]bool{}}
-	diffs := map[string]changes.Diff{}
-	for _, u := range removed {
-		if _, seen := diffs[u.Base]; !seen {
-			diffs[u.Base], err = changes.Against(c.ctx, c.Here.Root(nil), u.Base)
-			if err != nil {
-				return err
-			}
+	look := removalLook{c.checkout, remaining, maps.Clone(planned), slices.Collect(maps.Keys(planned))}
+	for _, gone := range c.gone {
+		if c.checkout.fateOf(gone) == removals.Destroyed {
+			look.inReview = append(look.inReview, gone.Path)
 		}
-		if !c.isGone(u.Unit, diffs[u.Base]) {
-			return fmt.Errorf("this review destroys %s, and that unit is not deleted in this checkout", u.Path)
-		}
-		choice.goneDirs[c.Here.Unit(u.Path).Dir] = true
 	}
-	choice.holders = &holderSearch{choice: choice, judged: planned}
-	for _, u := range removed {
-		read, err := c.earlierState(u.Unit)
+	for _, gone := range c.gone {
+		verdict, staying, err := look.at(gone, c.checkout.fateOf(gone))
 		if err != nil {
 			return err
 		}
-		v, err := choice.judgeRemoval(removal{u, diffs[u.Base], read, refreshed[u.Path]})
-		if err != nil {
-			return err
-		}
-		if objection := cmp.Or(v.spared, v.refusals[u.Path]); objection != "" {
-			return fmt.Errorf("%s can no longer be destroyed as it was planned. %s", u.Path, objection)
+		findings.Notices = append(findings.Notices, staying...)
+		u := Unit{Unit: gone.Unit, Reason: "it was removed", Base: gone.commit, HasBlock: gone.block.Fate != removals.Unsaid}
+		switch {
+		case verdict.Step == decide.Fail:
+			u.Refusal = verdict
+			findings.Removed = append(findings.Removed, u)
+		case verdict.Step == decide.Destroy:
+			findings.Removed = append(findings.Removed, u)
+		case verdict.Text != "":
+			findings.Warnings = append(findings.Warnings, verdict.Text)
 		}
 	}
 	return nil
 }
 
-// describe returns "" for no error.
-func (c *Checkout) describe(err error) string {
-	if err == nil {
-		return ""
+// fateOf takes --filter-allow-destroy for a block, since that is Terragrunt's own way to say it.
+func (c *Checkout) fateOf(gone goneUnit) removals.Fate {
+	if gone.block.Fate == removals.Unsaid && c.Here.Terragrunt.On("filter-allow-destroy") {
+		return removals.Destroyed
 	}
-	return c.secrets.Describe(err)
+	return gone.block.Fate
+}
+
+// removalLook gathers what decide needs to know of the units that are gone.
+type removalLook struct {
+	*Checkout
+	remaining []*estate.Unit
+	// known has the states that have been read of those, by path.
+	known map[string]state.State
+	// inReview lists the units that the review plans or destroys.
+	inReview []string
+}
+
+// at also returns a notice for each other workspace in which the unit stays deployed.
+func (l removalLook) at(gone goneUnit, fate removals.Fate) (verdict decide.Verdict, staying []string, err error) {
+	if obstacle := l.obstacle(gone, fate); obstacle != nil {
+		return decide.Verdict{Step: decide.Fail, Text: obstacle.Error()}, nil, nil
+	}
+	seen := decide.Removal{
+		Path: gone.Path, Fate: fate, File: removals.FileIn(l.Here.Dir), Hint: l.blocks.Mistyped(l.dirOf(gone.Path)),
+	}
+	if fate == removals.Moved {
+		return verdict, nil, nil
+	} else if fate == removals.Kept {
+		return seen.Judge(), nil, nil
+	}
+	found, err := l.earlierState(gone.base, gone.Unit)
+	if err != nil {
+		return verdict, nil, err
+	}
+	staying = l.stayingWorkspaces(gone, found, l.remaining)
+	seen.Status, seen.HasOtherWorkspaces = found.Status(), len(staying) > 0
+	if cause := found.Cause(); cause != nil {
+		seen.Status, seen.Cause = state.Unknown, l.describe(cause)
+	}
+	if fate == removals.Destroyed && seen.Status == state.Deployed {
+		err = l.beforeDestroy(gone, found.State, &seen)
+	}
+	return seen.Judge(), staying, err
+}
+
+// obstacle is what stops a review whatever the unit's state holds.
+func (l removalLook) obstacle(gone goneUnit, fate removals.Fate) error {
+	for _, other := range l.remaining {
+		if slices.Contains(other.Upstream(), l.Here.Unit(gone.Path)) {
+			return fmt.Errorf("%s still depends on %s, which this change takes away; remove that dependency too, or correct "+
+				"its path if the unit has moved", other.Path, gone.Path)
+		}
+	}
+	if fate == removals.Kept {
+		return nil
+	}
+	return UnsavedState(gone.Unit, l.dirOf(gone.Path))
+}
+
+// beforeDestroy looks at the units that used this one at its base too. Only those in the review will have let go of it.
+func (l removalLook) beforeDestroy(gone goneUnit, own state.State, seen *decide.Removal) error {
+	seen.SharesStateWith = strings.Join(l.sharers(gone.Unit, own, l.remaining, l.known), ", ")
+	excluded, excludedErr := gone.Estate.Excluded([]*estate.Unit{gone.Unit}, "plan", "destroy")
+	seen.IsExcluded = len(excluded) > 0
+	users, err := deployable(gone.Estate)
+	for _, user := range users {
+		if !slices.Contains(user.Upstream(), gone.Unit) || slices.Contains(l.inReview, presentPath(user)) {
+			continue
+		}
+		theirs := l.State(cmp.Or(user.Successor(), user))
+		if theirs.Status() == state.Empty && user.Successor() != nil { // its state may not have moved yet
+			theirs = l.State(user)
+		}
+		if _, cause := theirs.Contents(); cause != nil {
+			seen.UnreadDependent, seen.Cause = user.Path, l.describe(cause)
+		} else if theirs.Status() == state.Deployed {
+			seen.DeployedDependent = user.Path
+		}
+	}
+	return cmp.Or(excludedErr, err)
+}
+
+// presentPath is the one that a unit of a base has in this checkout.
+func presentPath(then *estate.Unit) string { return cmp.Or(then.Successor(), then).Path }
+
+// stayingWorkspaces passes over those of the remaining units, which may share a backend with this one.
+func (c *Checkout) stayingWorkspaces(gone goneUnit, found state.Workspaces, remaining []*estate.Unit) (notices []string) {
+	for _, other := range found.Others {
+		isTheirs := func(u *estate.Unit) bool { return u.Backend().Location().Same(other.Location) }
+		if !slices.ContainsFunc(remaining, isTheirs) {
+			notices = append(notices, fmt.Sprintf("%s is gone, and is still deployed in another workspace%s. That state is "+
+				"in %s. Plan this change again with that workspace in TF_WORKSPACE.",
+				gone.Path, objectsIn(other), other.Location.Name(c.Here.Dir)))
+		}
+	}
+	return notices
+}
+
+// LinksOfRemoved gives a removed unit's place in the graph of its base, by the paths that the units have now.
+func (c *Checkout) LinksOfRemoved(u Unit) (links folder.Links) {
+	for _, above := range u.Ancestors() {
+		links.After = append(links.After, presentPath(above))
+	}
+	all, _ := deployable(u.Estate) // the plan has listed them
+	for _, other := range all {
+		if other.DependsOn(u.Unit) {
+			links.Users = append(links.Users, presentPath(other))
+		}
+	}
+	return links
+}
+
+// CheckAgain makes sure, when a review is applied, that its removals and its moves still stand.
+// inReview lists all of its units.
+func (c *Checkout) CheckAgain(pending []Unit, inReview []string) error {
+	remaining, err := c.Remaining()
+	remaining = slices.DeleteFunc(remaining, func(other *estate.Unit) bool { // a stack leaves a dropped unit on disk
+		return slices.ContainsFunc(pending, func(u Unit) bool { return u.Removed() && u.Path == other.Path })
+	})
+	look := removalLook{c, remaining, map[string]state.State{}, inReview}
+	for _, u := range pending {
+		switch {
+		case err != nil:
+		case u.Removed():
+			err = look.checkRemoval(u)
+		case u.Move.IsPending():
+			err = c.checkMove(u)
+		}
+	}
+	return err
+}
+
+func (l removalLook) checkRemoval(u Unit) error {
+	gone, err := l.goneAgain(u.Path, u.Base)
+	if err != nil {
+		return err
+	}
+	if gone.block.Fate != removals.Destroyed && (u.HasBlock || gone.block.Fate != removals.Unsaid) {
+		return fmt.Errorf("this review destroys %s, and %s does not ask for that now", u.Path, estate.RemovalsFile)
+	}
+	verdict, _, err := l.at(gone, removals.Destroyed)
+	if err == nil && verdict.Step != decide.Destroy {
+		return fmt.Errorf("%s can no longer be destroyed as it was planned. %w", u.Path, verdict.Err())
+	}
+	return err
 }

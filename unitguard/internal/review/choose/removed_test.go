@@ -1,11 +1,13 @@
 package choose
 
 import (
+	"errors"
 	"os"
 	"testing"
 
 	"unitguard/internal/changes"
 	"unitguard/internal/fixture"
+	"unitguard/internal/review/secrets"
 )
 
 const stackFile, generatedDir = "live/terragrunt.stack.hcl", "live/.terragrunt-stack/"
@@ -38,60 +40,120 @@ func TestWhatProvesThatAGeneratedUnitIsGone(t *testing.T) {
 		generated(declares("stack", "eu"), inner))
 	const outside = `unit "c" {;source = "../catalog/c";path = "c";no_dot_terragrunt_stack = true;}`
 	beside := all(write(generatedDir+"a.txt", ""), generated(outside, "live/c"), write(stackFile, ""))
-	destroysA := []string{"destroys .terragrunt-stack/a"}
-	sameName := holds(b, "b", a+":2")
+	goneA := []string{"refuses .terragrunt-stack/a: .terragrunt-stack/a is gone"}
 	check(t,
-		row{"its block is deleted", all(two, dropA), destroysA},
-		row{"its stack file is deleted", all(generated(declares("unit", "a"), a), git("rm -q "+stackFile)), destroysA},
+		row{"its block is deleted", all(two, dropA), goneA},
+		row{"and the author says so", all(two, dropA, destroying(".terragrunt-stack/a")),
+			[]string{"destroys .terragrunt-stack/a"}},
+		row{"its stack file is deleted", all(generated(declares("unit", "a"), a), git("rm -q "+stackFile)), goneA},
 		row{"that file is only missing", all(two, unseenByGit(stackFile), deleted(stackFile), removeOld),
-			[]string{"refuses old"}},
+			[]string{"destroys old"}},
 		row{"it is declared, and not on disk", all(two, deleted(a)), nil},
 		row{"the stack file has another edit", all(two, write(stackFile, both+"locals {}")), nil},
 		row{"a nested stack has lost it", all(nested, write(stackFile, declares("stack", "eu")+"locals {}"), deleted(inner),
-			write(generatedDir+"eu/terragrunt.stack.hcl", "")), []string{"destroys .terragrunt-stack/eu"}},
-		row{"it stays outside .terragrunt-stack", beside, []string{"destroys c"}},
+			write(generatedDir+"eu/terragrunt.stack.hcl", "")), []string{"refuses .terragrunt-stack/eu"}},
+		row{"it stays outside .terragrunt-stack", beside, []string{"refuses c: c is gone"}},
 		row{"it is written by hand now", all(beside, write("live/c", other)), nil},
-		row{"an untouched neighbour has the same name", all(two, dropA, sameName), destroysA},
-		row{"so has one that is generated anew", all(two, dropA, sameName, write(b+"/terragrunt.values.hcl", "a = 1")),
-			[]string{"refuses .terragrunt-stack/a", "may hold"}},
 	)
 }
 
-func TestWhatElseARemovalRestsOn(t *testing.T) {
-	destroys, renamed := []string{"destroys old"}, []string{"refuses new: new looks like old"}
-	const usesOld, elsewhere = `dependencies { paths = ["../old"] }`, "team/terragrunt.stack.hcl"
-	foreign := all(write(elsewhere, declares("unit", "a")), write("team/.terragrunt-stack/a", include),
-		write("team/.terragrunt-stack/a/main.tf", `resource "r" "a" {}`))
+const usesOld = `dependencies { paths = ["../old"] }`
+
+func TestARemovedUnitIsDestroyedOnlyWhenABlockAsks(t *testing.T) {
+	destroys, asks := []string{"destroys old"}, []string{"refuses old: old is gone", "live/removed-units.hcl"}
+	closed := all(write("live/old", unreadable), onMain)
+	inBlue := all(workspaces, holds("live/old/blue/terraform", "blue", "c"))
 	check(t,
+		row{"with a block", removeOld, destroys},
+		row{"with one in a folder above", all(deleteOld,
+			write("removed-units.hcl", `removed {;from = "live/old";destroy = true;}`)), destroys},
+		row{"with none", deleteOld, asks},
+		row{"with a typo", all(deleteOld, destroying("odl")), []string{"refuses old", "Did you mean old?"}},
+		row{"it holds nothing", all(deleteOld, emptied("live/old")), []string{"nothing to destroy"}},
+		row{"it cannot be read", all(closed, deleteOld), append(asks, "no login for (sensitive)")},
+		row{"it is left alone", all(closed, deleteOld, says(`removed {;from = "old";destroy = false;}`)),
+			[]string{"stay as they are"}},
 		row{"missing from the disk is no proof",
-			all(git("rm -rq live/kept"), write("live/new", "# unitguard:allow moved_unit"),
-				unseenByGit("live/old/terragrunt.hcl"), deleted("live/old")),
-			[]string{"refuses kept"}},
-		row{"a new unit with its resources", all(removeOld, write("live/new", include),
-			write("live/new/main.tf", `resource "r" "a" {}`)), renamed},
-		row{"one with its module, which was edited", all(renameOld, write("modules/a/main.tf", `resource "r" "c" {}`)),
-			renamed},
-		row{"one with other resources", all(removeOld, write("live/new", other)), destroys},
-		row{"an old unit with its module", all(write("live/kept", unit), onMain, removeOld), destroys},
-		row{"one in a stack that the base does not generate",
-			all(foreign, git("add "+elsewhere, "commit -qm more"), removeOld), destroys},
-		row{"a new one there", all(foreign, removeOld), []string{"refuses old", "looks like old"}},
-		row{"a generated import block", all(removeOld, write("team/a", other+
-			`generate "a" {;path = "a.tf";if_exists = "overwrite";contents = "import {}";}`)),
-			[]string{"refuses old", "has an import block"}},
-		row{"another account's stack", all(removeOld, write(elsewhere, otherAccount+declares("unit", "a"))), destroys},
-		row{"a stack outside a sparse checkout",
-			all(write(elsewhere, ""), onMain, unseenByGit(elsewhere), deleted("team"), removeOld),
-			[]string{"refuses old", "outside this sparse checkout"}},
-		row{"a README outside one",
-			all(write("team/README.md", ""), onMain, unseenByGit("team/README.md"), deleted("team"), removeOld), destroys},
+			all(destroying("old"), unseenByGit("live/old/terragrunt.hcl"), deleted("live/old")), nil},
+		row{"another unit has objects of that name", all(removeOld, touchKept, holds("live/kept", "old", "a", "b:2")), destroys},
+		row{"another unit cannot be read", all(removeOld, write("team/a", unreadable)), destroys},
+		row{"another unit has its address", all(removeOld, write("live/new", other+stateAt("live/old"))),
+			[]string{"refuses old", "new has the same state"}},
 		row{"its user is planned", all(write("live/kept", other+usesOld), onMain, removeOld, touchKept), destroys},
+		row{"its user still names it", all(write("live/kept", other+usesOld), onMain, removeOld),
+			[]string{"refuses old: kept still depends on old"}},
+		row{"its user is outside the review", all(write("team/a", other+`dependencies { paths = ["../../live/old"] }`),
+			holds("team/a", "a", "x"), onMain, removeOld, write("team/a", other)),
+			[]string{"refuses old: ../team/a is deployed and depends on old"}},
 		row{"its user goes too", all(write("live/kept", other+usesOld), write("live/a.txt", ""), onMain,
-			git("rm -rq live/kept live/old")),
-			[]string{"destroys old", "destroys kept"}},
-		row{"a new unit holds a part of it", all(removeOld, write("live/new", other), holds("live/new", "new", "b")),
-			[]string{"refuses old", "copy it back over the old state"}},
+			git("rm -rq live/kept live/old"), destroying("old", "kept")), []string{"destroys old", "destroys kept"}},
+		row{"it is in another workspace too", all(inBlue, removeOld),
+			[]string{"destroys old", "notes: old is gone, and is still deployed in another workspace, with r.a"}},
+		row{"it is only there", all(inBlue, deleteOld, emptied("live/old")), append(asks, "notes: old is gone")},
+		row{"it is in the workspace that its plan selects",
+			all(inBlue, write("live/old", inBlueWorkspace), onMain, removeOld, emptied("live/old")), destroys},
+		row{"its state is damaged", all(removeOld, write(".state/live/old.tfstate", "{")),
+			[]string{"refuses old: It is not known whether old is deployed"}},
+		row{"its last state was not saved", all(removeOld, write("live/old/.terragrunt-cache/a/b/errored.tfstate", "{}")),
+			[]string{"refuses old: an earlier run could not save"}},
 	)
+}
+
+func TestABlockForAUnitThatIsThereFailsAnyReview(t *testing.T) {
+	p := newProject(t)
+	destroying("old")(p)
+	_, err := Open(t.Context(), p.invocation(), &secrets.Set{})
+	fixture.Fails(t, "opening the checkout", err, "old is there")
+}
+
+func TestAMovedBlockFindsTheStateToMove(t *testing.T) {
+	moves := []string{"moves old to new"}
+	moveTo := func(path string) change { return says(`moved {;from = "old";to = "` + path + `";}`) }
+	check(t,
+		row{"renamed", renameOld, moves},
+		row{"copied by hand", all(renameOld, holds("live/new", "old", "a", "b")), moves},
+		row{"moved by hand", all(renameOld, holds("live/new", "old", "a", "b"), emptied("live/old")), nil},
+		row{"its key stays", all(renameOld, write("live/new", other+stateAt("live/old"))), nil},
+		row{"the two differ", all(renameOld, holds("live/new", "old", "a")),
+			[]string{"refuses new", "../.state/live/old.tfstate", "../.state/live/new.tfstate"}},
+		row{"the new one cannot be read", all(renameOld, write("live/new", unreadable)),
+			[]string{"refuses new", "destroy = false"}},
+		row{"a typo", all(renameOld, moveTo("nwe")), []string{"fails: ", "moves a state", "Did you mean new?"}},
+		row{"a typo that no longer matters", all(renameOld, moveTo("nwe"), emptied("live/old")), nil},
+		row{"out of this folder", all(deleteOld, write("team/new", unit),
+			write("removed-units.hcl", `moved {;from = "live/old";to = "team/new";}`)),
+			[]string{"notes: old has become ../team/new, which is not in this review"}},
+		row{"in an earlier change, which was not applied", all(renameOld, onMain, write("live/new", other)),
+			[]string{"refuses new: removed-units.hcl moves old to new, and its state has not come yet"}},
+		row{"in one that was", all(renameOld, onMain, emptied("live/old"), write("live/new", other)), nil},
+	)
+}
+
+func TestARemovalIsCheckedAgainWhenItIsApplied(t *testing.T) {
+	for want, meanwhile := range map[string]change{
+		"":                                all(),
+		"is not deleted in this checkout": all(git("checkout -q main -- live/old"), says("")),
+		"does not ask for that now":       says(""),
+		"new has the same state":          write("live/new", other+stateAt("live/old")),
+		"kept still depends on old":       write("live/kept", other+usesOld),
+	} {
+		p := newProject(t)
+		removeOld(p)
+		planned := p.open()
+		_, findings, err := p.judge(planned, sinceMain)
+		fixture.Must(t, errors.Join(err, planned.Close()))
+		meanwhile(p)
+		c := p.open()
+		u, err := c.Unit("old", findings.Removed[0].Base)
+		fixture.Must(t, err)
+		u.HasBlock = true
+		err = c.CheckAgain([]Unit{u}, nil)
+		if want == "" {
+			fixture.Must(t, err)
+		} else {
+			fixture.Fails(t, want, err, want)
+		}
+	}
 }
 
 func TestNothingLessProvesThatAUnitIsGone(t *testing.T) {
@@ -117,4 +179,13 @@ func TestNothingLessProvesThatAUnitIsGone(t *testing.T) {
 		fixture.Must(t, err)
 		fixture.Equal(t, name, checkout.isGone(base.Unit(c.path), diff), false)
 	}
+}
+
+func TestARemovalThatWasSavedBeforeThereWereBlocksStillApplies(t *testing.T) {
+	p := newProject(t)
+	deleteOld(p)
+	c := p.open()
+	u, err := c.Unit("old", "main")
+	fixture.Must(t, err)
+	fixture.Must(t, c.CheckAgain([]Unit{u}, nil))
 }

@@ -28,11 +28,11 @@ func (c *Choice) since(ref string) (changes.Diff, error) {
 		return diff, err
 	}
 	for i, file := range files {
-		files[i] = b.copy.Root + strings.TrimPrefix(file, diff.Root)
+		files[i] = b.Copy.Root + strings.TrimPrefix(file, diff.Root)
 	}
-	files, err = unreadIn(b.Estate, changes.NewIndex(b.copy.Root, nil), files)
+	files, err = unreadIn(b.Estate, changes.NewIndex(b.Copy.Root, nil), files)
 	if len(files) > 0 {
-		c.unread[diff.Base] = strings.TrimPrefix(files[0], b.copy.Root+"/")
+		c.unread[diff.Base] = strings.TrimPrefix(files[0], b.Copy.Root+"/")
 	}
 	return diff, err
 }

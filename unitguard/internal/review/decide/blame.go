@@ -36,11 +36,11 @@ type Symptoms struct {
 	IsEmpty bool
 }
 
-// verdict says what an attempt means for the unit.
-type verdict int
+// result says what an attempt means for the unit.
+type result int
 
 const (
-	hasPlan verdict = iota
+	hasPlan result = iota
 	// mayWait is for an error that may go away once the unit's dependencies are applied.
 	mayWait
 	isOwnFault
@@ -48,7 +48,7 @@ const (
 	isGone
 )
 
-func (s Symptoms) blame() verdict {
+func (s Symptoms) blame() result {
 	isUnknown := s.UnknownVariable || s.UnknownSetting
 	switch {
 	case s.Stage == Planned:

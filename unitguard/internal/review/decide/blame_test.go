@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"unitguard/internal/fixture"
+	"unitguard/internal/review/effect"
 	"unitguard/internal/review/folder"
-	"unitguard/internal/state"
 )
 
 func TestAFailureWaitsOnlyIfADependencyCouldCureIt(t *testing.T) {
@@ -40,31 +40,28 @@ func TestAFailureWaitsOnlyIfADependencyCouldCureIt(t *testing.T) {
 }
 
 func TestNoPlanDestroysWhatAnotherImports(t *testing.T) {
-	object := func(attributes map[string]any) []state.Object {
-		return []state.Object{state.NewObject("r.a", "r", attributes)}
-	}
-	named, other := object(map[string]any{"id": "a"}), object(map[string]any{"id": "b"})
-	global := object(map[string]any{"id": "a", "arn": "arn:a"})
-	destroys := func(objects []state.Object) option { return func(a *Attempt) { a.Custody.Destroyed = objects } }
-	imports := func(objects []state.Object) option { return func(a *Attempt) { a.Custody.Imported = objects } }
-	waives := func(a *Attempt) { a.Custody.IsUnrelated = true }
+	named := []effect.Object{{Address: "r.a", Type: "r", ID: "a"}}
+	other, policy := []effect.Object{{Type: "r", ID: "b"}}, []effect.Object{{Type: "r_policy", ID: "a"}}
+	destroys := func(objects []effect.Object) option { return func(a *Attempt) { a.Transfers.Destroyed = objects } }
+	imports := func(objects []effect.Object) option { return func(a *Attempt) { a.Transfers.Imported = objects } }
+	waives := func(a *Attempt) { a.Transfers.AllowsMovedUnit = true }
 	unseen := failed("new", reads("old"), blocked)
-	unseen.Custody.MayImport = true
-	later := first(plan("new", "update", withNewOutput, imports(global)), plan("old", "update", reading("new")))
+	unseen.Transfers.MayImport = true
+	later := first(plan("new", "update", withNewOutput, imports(named)), plan("old", "update", reading("new")))
 	for name, c := range map[string]struct {
 		story several
 		want  string
 	}{
 		"another object":    {several{first(plan("old", "delete", destroys(named)), plan("new", "update", imports(other)))}, ""},
-		"the same name":     {several{first(plan("old", "delete", destroys(named)), plan("new", "update", imports(named)))}, "an object of that name"},
+		"the same id":       {several{first(plan("old", "delete", destroys(named)), plan("new", "update", imports(named)))}, "`removed` block"},
 		"that, overruled":   {several{first(plan("old", "delete", destroys(named)), plan("new", "update", imports(named), waives))}, ""},
 		"by the other unit": {several{first(plan("old", "delete", destroys(named), waives), plan("new", "update", imports(named)))}, ""},
-		"the same arn":      {several{first(plan("old", "delete", destroys(global)), plan("new", "update", imports(global), waives))}, "`removed` block"},
-		"a removed unit":    {several{first(plan("old", "delete", destroys(global), removed), plan("new", "update", imports(global)))}, "state rm"},
-		"its own import":    {several{first(plan("old", "delete", destroys(global), imports(global)))}, ""},
+		"another type":      {several{first(plan("old", "delete", destroys(named)), plan("new", "update", imports(policy)))}, ""},
+		"a removed unit":    {several{first(plan("old", "delete", destroys(named), removed), plan("new", "update", imports(named)))}, "state rm"},
+		"its own import":    {several{first(plan("old", "delete", destroys(named), imports(named)))}, ""},
 		"with no preview":   {several{first(plan("old", "delete", destroys(named)), unseen)}, "no preview to show what it imports"},
 		"nothing destroyed": {several{first(plan("old", "update"), unseen)}, ""},
-		"in a later round":  {several{later, applied("new"), round(plan("old", "delete", destroys(global)))}, "which new imports"},
+		"in a later round":  {several{later, applied("new"), round(plan("old", "delete", destroys(named)))}, "which new imports"},
 	} {
 		old := tell(c.story...).Unit("old")
 		fixture.Equal(t, name+" fails", old.Is(folder.Failed), c.want != "")

@@ -9,7 +9,6 @@ import (
 	"unitguard/internal/review/effect"
 	"unitguard/internal/review/fingerprint"
 	"unitguard/internal/review/folder"
-	"unitguard/internal/state"
 )
 
 func finalPlan(does string, options ...option) several {
@@ -164,7 +163,7 @@ func TestAnApprovalHoldsForAUnitThatWaitsAgain(t *testing.T) {
 }
 
 func TestOnlyAnUnseenImportStopsADestroy(t *testing.T) {
-	destroyer := &folder.Unit{Custody: folder.Custody{Objects: effect.Objects{Destroyed: []state.Object{{ID: "a"}}}}}
+	destroyer := &folder.Unit{Transfers: folder.Transfers{Objects: effect.Objects{Destroyed: []effect.Object{{ID: "a"}}}}}
 	waiting := &folder.Unit{Summary: folder.Summary{Status: folder.Waiting}}
 	fixture.Equal(t, "with no import block", lostImport(destroyer, waiting), "")
 

@@ -20,26 +20,32 @@ import (
 // left has the id of that stop.
 func ID(r *folder.Review) string {
 	type shown struct {
-		Status   folder.Status
-		Removed  bool
-		Changes  *effect.Changes
-		Diff     string
-		StandIns []folder.StandIn
-		Parts    []string
+		Status    folder.Status
+		Removed   bool
+		Changes   *effect.Changes
+		Diff      string
+		StandIns  []folder.StandIn
+		Parts     []string
+		MovesFrom string `json:",omitempty"`
 	}
 	units := map[string]shown{}
 	for _, u := range r.Units {
-		// Any change in the final plan of a unit whose preview has none is a surprise.
-		if u.Is(folder.Unchanged, folder.Applied) || u.Preview != nil && u.Preview.None() && len(u.StandIns) == 0 {
+		if u.Is(folder.Unchanged, folder.Applied) || showsNothing(u) {
 			continue
 		}
 		units[u.Path] = shown{
 			Status: u.Status, Removed: u.Removed, Changes: cmp.Or(u.Changes, u.Preview),
 			Diff: cmp.Or(u.Portable, u.Diff), StandIns: u.StandIns, Parts: publicParts(u.Fingerprint),
+			MovesFrom: u.Move.From,
 		}
 	}
 	text, _ := json.Marshal([]any{r.Teardown, units}) // all of it is in the record
 	return fmt.Sprintf("%.16x", sha256.Sum256(text))
+}
+
+// showsNothing reports whether any change in the unit's final plan will be a surprise, and nothing else is done for it.
+func showsNothing(u *folder.Unit) bool {
+	return u.Preview != nil && u.Preview.None() && len(u.StandIns) == 0 && !u.Move.IsPending()
 }
 
 // publicParts leaves out the lock file, which init may have completed. Its versions are a part of their own.

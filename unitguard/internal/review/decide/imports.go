@@ -2,10 +2,10 @@ package decide
 
 import (
 	"fmt"
+	"slices"
 
 	"unitguard/internal/review/folder"
 	"unitguard/internal/review/words"
-	"unitguard/internal/state"
 )
 
 // refuseLostImports fails each unit whose plan would destroy an object that another plan of the review imports.
@@ -23,26 +23,24 @@ func refuseLostImports(r *folder.Review) {
 }
 
 func lostImport(u, importer *folder.Unit) string {
-	if len(u.Destroyed) == 0 {
+	if len(u.Destroyed) == 0 || u.AllowsMovedUnit || importer.AllowsMovedUnit {
 		return ""
 	}
-	overlap := state.Contents{Objects: u.Destroyed}.Overlap(state.Contents{Objects: importer.Imported})
-	objects := words.Some(overlap.Addresses)
+	var lost []string
+	for _, object := range u.Destroyed {
+		if slices.ContainsFunc(importer.Imported, object.Is) {
+			lost = append(lost, object.Address)
+		}
+	}
 	remedy := "Let it forget that instead, with a `removed` block that has `lifecycle { destroy = false }`."
 	if u.Removed {
 		remedy = "Put it back for a moment, and take that out of its state with `terragrunt state rm`."
 	}
-	overrule := fmt.Sprintf(
-		"If the two are unrelated, put `# unitguard:allow moved_unit` in %s. [moved_unit]",
-		importer.Path,
-	)
+	overrule := "If the two are unrelated, put `# unitguard:allow moved_unit` in " + importer.Path + ". [moved_unit]"
 	switch {
-	case overlap.Surest == state.Proven:
-		return fmt.Sprintf("%s would destroy %s, which %s imports. %s", u.Path, objects, importer.Path, remedy)
-	case u.IsUnrelated || importer.IsUnrelated:
-	case overlap.Surest != state.Distinct:
-		return fmt.Sprintf("%s would destroy %s, and %s imports an object of that name. %s %s",
-			u.Path, objects, importer.Path, remedy, overrule)
+	case len(lost) > 0:
+		return fmt.Sprintf("%s would destroy %s, and %s imports an object with that id. %s %s",
+			u.Path, words.Some(lost), importer.Path, remedy, overrule)
 	case importer.MayImport && importer.Is(folder.Waiting) && importer.Preview == nil:
 		return fmt.Sprintf("%s would destroy objects, and %s has an import block and no preview to show what it imports. "+
 			"Give that unit the mocks that it needs for a preview. %s", u.Path, importer.Path, overrule)

@@ -18,6 +18,8 @@ const (
 	Plan
 	Preview
 	Show
+	// MoveState is for one unit, before it is planned at its turn.
+	MoveState
 	Apply
 	Finish
 )
@@ -44,10 +46,13 @@ func Next(r *folder.Review, consent Consent) Action {
 		return u.Is(folder.Ready) && !u.IsOutdated && mayGoOn && isTurnOf(r, u, unapproved)
 	})
 	due := which(r, func(u *folder.Unit) bool { return needsPlan(u) && mayBePlanned(r, u) })
+	moving := slices.IndexFunc(due, func(path string) bool { return r.Unit(path).Move.IsPending() })
 	outdated := outdatedWithAbove(r)
 	switch {
 	case len(ready) > 0:
 		return Action{Verb: Apply, Paths: ready}
+	case moving >= 0:
+		return Action{Verb: MoveState, Paths: due[moving : moving+1]}
 	case len(due) > 0:
 		return Action{Verb: Plan, Paths: due}
 	case len(unapproved) > 0 && len(outdated) > 0:

@@ -210,6 +210,12 @@ func (o Retried) addTo(r *folder.Review) {
 	u.Retries++
 }
 
+// addTo starts a round, since the review has begun and its first page must stay as it was.
+func (o Moved) addTo(r *folder.Review) {
+	r.Unit(o.Path).Move = folder.Move{}
+	r.Round++
+}
+
 func (Stopped) addTo(r *folder.Review) { r.ID, r.Stop = ID(r), folder.Published }
 
 func (Printed) addTo(r *folder.Review) { r.Stop = folder.Printed }

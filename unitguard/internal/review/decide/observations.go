@@ -18,6 +18,9 @@ type Attempt struct {
 	Path, Reason string
 	// Base is the commit that a removed unit is planned from, and else "".
 	Base string
+	// Move is set while the unit waits for its state, and HasBlock for a removed unit that a block destroys.
+	Move     folder.Move
+	HasBlock bool
 	// IsTouched means that the change itself reaches the unit.
 	IsTouched bool
 	Symptoms
@@ -29,8 +32,8 @@ type Attempt struct {
 	Uses        map[string][]string
 	Secret      []string
 	IsSensitive bool
-	Gist        string
-	Custody     folder.Custody
+	OwnCause    string
+	Transfers   folder.Transfers
 	Fingerprint fingerprint.Fingerprint
 
 	// The rest is only for a unit that is planned.
@@ -85,6 +88,9 @@ type Ended struct {
 
 // Retried says that an errors block wants the unit's failed apply to be tried again.
 type Retried struct{ Path string }
+
+// Moved says that a unit's state has come from its old place.
+type Moved struct{ Path string }
 
 // Stopped gives the review a new id, before it is put before a person again.
 type Stopped struct{}

@@ -14,22 +14,24 @@ func classify(r *folder.Review, a Attempt) *folder.Unit {
 	u := &folder.Unit{
 		Summary: folder.Summary{Path: a.Path, Error: a.Error, Reason: a.Reason, Removed: a.Base != "", PlanJSON: a.PlanJSON},
 		Links:   folder.Links{After: a.After},
-		Page:    a.Page, Carried: a.Carried, Custody: a.Custody, Fingerprint: a.Fingerprint, Expected: a.Expected,
-		Uses: a.Uses, Secret: a.Secret, IsSensitive: a.IsSensitive, Gist: a.Gist, Base: a.Base, Round: r.Round,
+		Page:    a.Page, Carried: a.Carried, Transfers: a.Transfers, Fingerprint: a.Fingerprint, Expected: a.Expected,
+		Uses: a.Uses, Secret: a.Secret, IsSensitive: a.IsSensitive, OwnCause: a.OwnCause, Base: a.Base, Round: r.Round,
 	}
-	verdict := a.blame()
-	if verdict == hasPlan {
+	u.Move, u.HasBlock = a.Move, a.HasBlock
+	result := a.blame()
+	if result == hasPlan {
 		u.Outputs = a.Forecast.Names()
 	}
-	direct, all := waits(r, a.Uses, verdict == hasPlan)
+	direct, all := waits(r, a.Uses, result == hasPlan)
+	mustWait := len(direct) > 0 || a.Move.IsPending()
 	switch {
-	case verdict == isGone:
+	case result == isGone:
 		u.Status, u.Error = folder.Unchanged, ""
-	case verdict == hasPlan && len(direct) > 0:
+	case result == hasPlan && mustWait:
 		u.Status, u.Preview, u.Direct, u.WaitsFor = folder.Waiting, a.Changes, direct, all
-	case verdict == mayWait && len(direct) > 0:
+	case result == mayWait && mustWait:
 		u.Status, u.Direct, u.WaitsFor = folder.Waiting, direct, all
-	case verdict != hasPlan:
+	case result != hasPlan:
 		u.Status = folder.Failed
 	case a.Changes.None():
 		u.Status, u.Diff = folder.Unchanged, ""

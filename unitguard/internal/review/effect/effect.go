@@ -13,7 +13,6 @@ import (
 
 	"unitguard/internal/engine"
 	"unitguard/internal/lazy"
-	"unitguard/internal/state"
 )
 
 // Changes is what a plan does. A replacement counts as one to add and one to destroy, as the engines have it.
@@ -201,24 +200,4 @@ func newOutput(value any, described *tfjson.StateOutput) (output engine.Output, 
 		output.Type, err = described.Type.MarshalJSON()
 	}
 	return output, err
-}
-
-// Objects is what a plan takes into its state and what it destroys, with the attributes as the plan has refreshed them.
-type Objects struct {
-	Imported, Destroyed []state.Object `json:",omitempty"`
-}
-
-// ObjectsOf counts a replaced object as destroyed.
-func ObjectsOf(plan *tfjson.Plan) (objects Objects) {
-	for _, resource := range acting(plan) {
-		attributes, _ := resource.Change.Before.(map[string]any)
-		object := state.NewObject(resource.Address, resource.Type, attributes)
-		if resource.Change.Importing != nil {
-			objects.Imported = append(objects.Imported, object)
-		}
-		if slices.Contains(resource.Change.Actions, tfjson.ActionDelete) {
-			objects.Destroyed = append(objects.Destroyed, object)
-		}
-	}
-	return objects
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,6 +23,7 @@ const (
 	summaryFile = "summary.json"
 	plansDir    = "plans"
 	roundsDir   = "rounds"
+	movedDir    = "moved"
 	scratchDir  = ".scratch"
 )
 
@@ -165,6 +167,15 @@ func (f *Folder) Path(parts ...string) string {
 // Scratch leads into a folder that lasts until Close.
 func (f *Folder) Scratch(parts ...string) string {
 	return f.Path(append([]string{scratchDir}, parts...)...)
+}
+
+// KeepState saves a copy of a state that is about to be moved. A later review in this folder leaves it there.
+func (f *Folder) KeepState(unit string, version engine.Version, text []byte) (path string, err error) {
+	name := url.PathEscape(fmt.Sprintf("%s-%s-%d.tfstate", unit, version.Lineage, version.Serial))
+	if err := os.MkdirAll(f.Path(movedDir), 0o700); err != nil {
+		return "", err
+	}
+	return f.Path(movedDir, name), engine.WriteFile(f.Path(movedDir, name), text)
 }
 
 // Save writes the record alone.

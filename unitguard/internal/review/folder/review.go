@@ -70,12 +70,12 @@ type Unit struct {
 	Links
 	Page
 	Carried
-	Custody
+	Transfers
 	Fingerprint fingerprint.Fingerprint `json:",omitzero"`
 	// IsSensitive means that it has or is given a sensitive value, or that its error quotes another unit's.
 	IsSensitive bool `json:",omitempty"`
-	// Gist says in our own words, and so with no value, why it has failed. It may be "".
-	Gist     string   `json:",omitempty"`
+	// OwnCause says in our own words, and so with no value, why it has failed. It may be "".
+	OwnCause string   `json:"Gist,omitempty"`
 	Approval Approval `json:",omitempty"`
 	// Direct is the part of WaitsFor that the unit itself depends on.
 	Direct []string `json:",omitempty"`
@@ -89,6 +89,9 @@ type Unit struct {
 	Secret []string `json:",omitempty"`
 	// Base is the commit that a removed unit is planned from.
 	Base string `json:",omitempty"`
+	// HasBlock means that a removed block has asked for its destroy, and must still do so at the apply.
+	HasBlock bool `json:",omitempty"`
+	Move     Move `json:",omitzero"`
 	// Round is the one in which the unit was last planned or applied.
 	Round int `json:",omitempty"`
 	// IsOutdated means that it must be planned again: a unit above it was applied since, or its own apply is retried.
@@ -97,6 +100,12 @@ type Unit struct {
 	Retries int `json:",omitempty"`
 }
 
+// Move names the unit whose state is yet to come to this one, and the commit that has its files.
+type Move struct{ From, Base string }
+
+// IsPending is false for the zero value.
+func (m Move) IsPending() bool { return m.From != "" }
+
 // Links is a unit's place in the graph, by paths.
 type Links struct {
 	// After lists all that it depends on, at any depth. Users lists what depended on a removed unit at its base.
@@ -104,11 +113,13 @@ type Links struct {
 	Users []string `json:",omitempty"`
 }
 
-// Custody says which objects come into a unit's state, and which it destroys.
-type Custody struct {
+// Transfers says which objects come into a unit's state, and which it destroys.
+type Transfers struct {
 	effect.Objects
-	// MayImport means that its module has an import block. IsUnrelated means that it allows moved_unit.
-	MayImport, IsUnrelated bool `json:",omitempty"`
+	// MayImport means that its module has an import block.
+	MayImport bool `json:",omitempty"`
+	// AllowsMovedUnit means that a comment calls it unrelated to a unit that destroys or imports.
+	AllowsMovedUnit bool `json:"IsUnrelated,omitempty"`
 }
 
 // Page is what a reviewer reads of a plan, with secrets hidden.

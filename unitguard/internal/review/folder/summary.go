@@ -19,7 +19,8 @@ type published struct {
 
 type publishedUnit struct {
 	Summary
-	Applied bool `json:"applied,omitempty"`
+	Applied   bool   `json:"applied,omitempty"`
+	MovesFrom string `json:"moves_from,omitempty"`
 }
 
 // seeReview stands for text that the summaries leave out.
@@ -39,7 +40,7 @@ func (r *Review) ForAnyone() *Review {
 			u.Changes, u.Preview = u.Changes.WithoutKeys(), u.Preview.WithoutKeys()
 		}
 		if u.IsSensitive && u.Error != "" {
-			u.Error = strings.TrimSpace(u.Gist + "\n" + seeReview)
+			u.Error = strings.TrimSpace(u.OwnCause + "\n" + seeReview)
 		}
 		safe.Units = append(safe.Units, &u)
 	}
@@ -53,7 +54,7 @@ func publish(r *Review) published {
 		Warnings: slices.Concat(r.Notices, r.Warnings), NotPlanned: len(r.Unplanned), LeftBehind: r.LeftBehind,
 	}
 	for _, u := range r.Units {
-		unit := publishedUnit{u.Summary, u.Is(Applied)}
+		unit := publishedUnit{u.Summary, u.Is(Applied), u.Move.From}
 		unit.Status = u.Status.Published()
 		unit.WaitsFor = append([]string{}, u.WaitsFor...)
 		p.Units = append(p.Units, unit)

@@ -1,6 +1,9 @@
 package pages
 
 import (
+	"cmp"
+	"strings"
+
 	"unitguard/internal/review/decide"
 	"unitguard/internal/review/folder"
 	"unitguard/internal/review/words"
@@ -87,4 +90,15 @@ func (s style) protected(u *folder.Unit) (lines []string) {
 		lines = append(lines, s.name(address)+" has prevent_destroy, so the apply stops here unless its values stay the same")
 	}
 	return lines
+}
+
+func (s style) waitsFor(u *folder.Unit) string {
+	var causes []string
+	if len(u.Direct) > 0 {
+		causes = append(causes, "for "+s.names(u.Direct))
+	}
+	if u.Move.IsPending() {
+		causes = append(causes, "for its state, which the apply moves from "+s.name(u.Move.From))
+	}
+	return cmp.Or(strings.Join(causes, ", and "), "for its turn")
 }

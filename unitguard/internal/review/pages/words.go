@@ -63,7 +63,7 @@ func (s style) headline(u *folder.Unit) []string {
 	case u.Is(folder.Applied):
 		return []string{"applied: " + Counts(shown(u))}
 	case u.Is(folder.Waiting):
-		return slices.Concat([]string{"for " + s.names(u.Direct)}, s.previewLines(u), s.protected(u))
+		return slices.Concat([]string{s.waitsFor(u)}, s.previewLines(u), s.protected(u))
 	case u.Status == folder.Ready:
 		return []string{Counts(u.Changes)}
 	case hasDropped(u):

@@ -64,7 +64,7 @@ func New(e engine.Engine, expressions map[string]string, unprotected bool) (Scra
 		}
 		return copyFile(path, copied, entry)
 	})
-	if err != nil {
+	if err != nil || len(expressions) == 0 {
 		return s, err
 	}
 	locals := "locals {\n"

@@ -63,6 +63,7 @@ func TestARemovedUnitThatTerragruntProtectsIsRefused(t *testing.T) {
 	p := newProject(t, fixture.Files{"a": has("one"), "b": has("two")})
 	p.deploy()
 	fixture.Git(t, p.root, "rm -rq live/b")
+	fixture.Write(t, p.root, fixture.Files{"live/removed-units.hcl": fixture.HCL(`removed {;from = "b";destroy = true;}`)})
 	t.Setenv("EXCLUDED", "b")
 	p.refuses(review.Options{Since: []string{"main"}}, "b", "has prevent_destroy")
 }

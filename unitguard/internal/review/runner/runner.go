@@ -96,6 +96,11 @@ func (r Runner) Check(record *folder.Review) (decide.Checked, error) {
 	return apply.Check(r.Session, record)
 }
 
+// MoveState brings a unit its state from the old place.
+func (r Runner) MoveState(record *folder.Review, path string) error {
+	return apply.MoveState(r.Session, record, path)
+}
+
 // Apply applies as many of the saved plans as one run of Terragrunt can order.
 func (r Runner) Apply(record *folder.Review, paths []string, note func(decide.Observation) error) error {
 	return apply.Run(r.Session, record, paths, note)

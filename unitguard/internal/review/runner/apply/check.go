@@ -11,7 +11,6 @@ import (
 	"unitguard/internal/review/folder"
 	"unitguard/internal/review/runner/session"
 	"unitguard/internal/review/runner/unitplan"
-	"unitguard/internal/state"
 )
 
 // Check refuses a review whose units are no longer what they were planned from. The cheapest checks come first.
@@ -42,7 +41,7 @@ func Check(s *session.Session, record *folder.Review) (checked decide.Checked, e
 	if err := CheckTeardown(s, record); err != nil {
 		return checked, decide.Stale{Cause: err}
 	}
-	if err := checkRemovals(s, record, pending); err != nil {
+	if err := s.Checkout.CheckAgain(pending, record.Paths()); err != nil {
 		return checked, decide.Stale{Cause: err}
 	}
 	if len(ready) < 2 { // a single plan is checked as it is applied
@@ -72,10 +71,8 @@ func links(s *session.Session, record *folder.Review, pending []choose.Unit) map
 	others := slices.Concat(record.With(folder.Unchanged), record.Unplanned)
 	for _, u := range pending {
 		own := folder.Links{After: estate.Paths(u.Ancestors())}
-		for _, path := range slices.Concat(record.Pending(), others) {
-			if u.Removed() && u.Estate.Unit(path).DependsOn(u.Unit) {
-				own.Users = append(own.Users, path)
-			}
+		if u.Removed() {
+			own = s.Checkout.LinksOfRemoved(u)
 		}
 		all[u.Path] = own
 	}
@@ -93,17 +90,4 @@ func CheckTeardown(s *session.Session, record *folder.Review) error {
 		return nil
 	}
 	return s.Checkout.CheckTeardown(record.With(folder.Ready))
-}
-
-func checkRemovals(s *session.Session, record *folder.Review, pending []choose.Unit) error {
-	var planned []string
-	refreshed := map[string][]state.Object{}
-	for _, entry := range record.Units {
-		refreshed[entry.Path] = entry.Destroyed
-		if !entry.Removed {
-			planned = append(planned, entry.Path)
-		}
-	}
-	removed := slices.DeleteFunc(slices.Clone(pending), func(u choose.Unit) bool { return !u.Removed() })
-	return s.Checkout.CheckRemovals(removed, planned, refreshed)
 }

@@ -96,7 +96,7 @@ func (b *batch) plan(c *session.Call) standin.Result {
 	}
 
 	inputs.settle()
-	outcome, result, err := unitplan.Run(c, inputs.allPassed())
+	outcome, result, err := unitplan.Run(c, inputs.allPassed(), j.oldState.Text())
 	if outcome.Plan != nil && isBehindList {
 		noteRemoteState(outcome.Plan)
 	}
@@ -157,8 +157,8 @@ func (b *batch) conclude(j *job, report terragrunt.Report) {
 	j.Cause = cmp.Or(j.Cause, outcome.Cause, report.Mentions(u.Dir))
 	for _, upstream := range u.Ancestors() {
 		if j.Stage != decide.AfterPlan && outcome.Cause == "" && r.unread[upstream] != "" {
-			j.gist = r.whyUnread(upstream)
-			j.Cause = j.gist + "\n" + r.unread[upstream]
+			j.ownCause = r.whyUnread(upstream)
+			j.Cause = j.ownCause + "\n" + r.unread[upstream]
 		}
 	}
 	for _, passed := range unitplan.UnknownIn(b.unsettled(u).allPassed()) {
@@ -169,8 +169,8 @@ func (b *batch) conclude(j *job, report terragrunt.Report) {
 	j.IsRefusedByGuard = guardRefusal().MatchString(secrets.GuardWarning().ReplaceAllString(j.Cause, ""))
 	j.IsEmpty = r.record.Teardown && r.session.Checkout.State(u).Status() == state.Empty
 	if missing := r.missingSetting(j); missing != "" && j.Stage == decide.InTerragrunt {
-		j.gist = "Error: " + missing
-		j.Cause, j.LacksVariable = j.gist, true
+		j.ownCause = "Error: " + missing
+		j.Cause, j.LacksVariable = j.ownCause, true
 	}
 	r.report(j)
 }

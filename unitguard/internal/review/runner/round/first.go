@@ -10,9 +10,9 @@ import (
 	"unitguard/internal/estate"
 	"unitguard/internal/review/choose"
 	"unitguard/internal/review/decide"
-	"unitguard/internal/review/effect"
 	"unitguard/internal/review/folder"
 	"unitguard/internal/review/runner/session"
+	"unitguard/internal/state"
 )
 
 // First plans the units that the user asked for, and the removed ones.
@@ -59,56 +59,31 @@ func isCopied(review string, u *estate.Unit) bool {
 
 // askStates adds the removed units, and fails each unit that its state speaks against.
 func (r *round) askStates(choice *choose.Choice) (notices []string, err error) {
-	findings, err := choice.Judge(r.sightings())
+	findings, err := choice.Judge(r.plannedStates())
 	if err != nil {
 		return nil, err
 	}
 	r.warnings = append(r.warnings, findings.Warnings...)
-	for u, j := range r.jobs {
-		if earlier := findings.Renamed[u.Path]; earlier != "" {
-			j.unit.Reason = "it was renamed from " + earlier
-		}
-	}
 	for _, u := range findings.Removed {
 		r.add(u)
-		findings.Refusals[u.Path] = u.Refusal
-	}
-	r.refuseAll(findings.Refusals)
-	if err := r.planPending(); err != nil {
-		return nil, err
 	}
 	for u, j := range r.jobs {
-		if j.unit.Removed() && j.Stage == decide.Planned {
-			objection, err := choice.Objection(u.Path, effect.ObjectsOf(j.Plan.JSON).Destroyed)
-			if err != nil {
-				return nil, err
-			}
-			r.refuseAll(map[string]string{u.Path: objection})
+		if refusal := findings.Refusals[u.Path]; refusal != "" && !j.unit.Removed() {
+			r.refuse(j, "%s", refusal)
 		}
 	}
-	twins, err := choice.Twins(r.sightings())
-	r.refuseAll(twins)
-	return findings.Notices, err
+	return findings.Notices, r.planPending()
 }
 
-func (r *round) refuseAll(refusals map[string]string) {
-	for u, j := range r.jobs {
-		if refusals[u.Path] != "" {
-			r.refuse(j, "%s", refusals[u.Path])
-		}
-	}
-}
-
-func (r *round) sightings() map[string]choose.Sighting {
-	seen := map[string]choose.Sighting{}
+// plannedStates has the one that each remaining unit was planned from, by the unit's path.
+func (r *round) plannedStates() map[string]state.State {
+	states := map[string]state.State{}
 	for u, j := range r.jobs {
 		r.session.Secrets.AddCredentials(j.Stored.Location.Credentials()...)
 		r.session.Secrets.AddCredentials(u.Backend().Location().Credentials()...)
-		if !j.unit.Removed() {
-			seen[u.Path] = choose.Sighting{State: j.Stored, Module: j.Module, Planned: j.Plan != nil}
-		}
+		states[u.Path] = j.Stored
 	}
-	return seen
+	return states
 }
 
 // lastingVariables returns the variables that later rounds need. A plan holds the values of the engine's in clear

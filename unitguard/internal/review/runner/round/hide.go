@@ -134,7 +134,7 @@ func (h *hider) fill(attempt *decide.Attempt, j *job) error {
 			return err
 		}
 	}
-	attempt.IsSensitive, attempt.Gist = isGiven || h.mayHaveSecret(j), j.gist
+	attempt.IsSensitive, attempt.OwnCause = isGiven || h.mayHaveSecret(j), j.ownCause
 	attempt.Secret = words.Set(h.secret[j.unit.Unit])
 	attempt.Hide = func(address string) string { return secrets.Printable(h.secrets.HideKeys(own.HideKeys(address))) }
 	if j.refusal != "" {
@@ -148,7 +148,7 @@ func (h *hider) fill(attempt *decide.Attempt, j *job) error {
 	if j.Plan == nil {
 		return nil
 	}
-	for _, objects := range [][]state.Object{attempt.Custody.Imported, attempt.Custody.Destroyed} {
+	for _, objects := range [][]effect.Object{attempt.Transfers.Imported, attempt.Transfers.Destroyed} {
 		for i := range objects {
 			objects[i].Address = attempt.Hide(objects[i].Address)
 		}

@@ -31,7 +31,7 @@ func (r *round) observe() (observed decide.Round, err error) {
 		j := r.jobs[u]
 		attempt := r.attemptOf(j)
 		attempt.Uses, attempt.Dependents = uses[u], dependents[u]
-		attempt.Custody, attempt.Fingerprint = custodyOf(j), r.fingerprintOf(j, uses[u])
+		attempt.Transfers, attempt.Fingerprint = transfersOf(j), r.fingerprintOf(j, uses[u])
 		if err := hider.fill(&attempt, j); err != nil {
 			return observed, err
 		}
@@ -56,7 +56,7 @@ func (r *round) observe() (observed decide.Round, err error) {
 func (r *round) attemptOf(j *job) decide.Attempt {
 	attempt := decide.Attempt{
 		Path: j.unit.Path, Reason: j.unit.Reason, Base: j.unit.Base, IsTouched: j.unit.IsTouched, Symptoms: j.Symptoms,
-		After: estate.Paths(j.unit.Ancestors()),
+		After: estate.Paths(j.unit.Ancestors()), Move: j.unit.Move, HasBlock: j.unit.HasBlock,
 	}
 	if j.Stage != decide.NotTried && !r.destroys(j) {
 		attempt.Uses = r.uses(j.unit.Unit, decide.Forecast.Names)
@@ -68,14 +68,14 @@ func (r *round) attemptOf(j *job) decide.Attempt {
 	return attempt
 }
 
-func custodyOf(j *job) folder.Custody {
-	custody := folder.Custody{MayImport: j.Module.Imports, IsUnrelated: j.unit.Allows("moved_unit")}
+func transfersOf(j *job) folder.Transfers {
+	transfers := folder.Transfers{MayImport: j.Module.Imports, AllowsMovedUnit: j.unit.Allows("moved_unit")}
 	if j.Stage == decide.Planned {
-		custody.Objects = effect.ObjectsOf(j.Plan.JSON)
+		transfers.Objects = effect.ObjectsOf(j.Plan.JSON)
 	} else if choose.LocalModule(j.unit.Unit).Imports {
-		custody.MayImport = true
+		transfers.MayImport = true
 	}
-	return custody
+	return transfers
 }
 
 // keep saves what only a unit of that status needs. One that is still outdated has no use for this plan.

@@ -10,6 +10,7 @@ import (
 	"unitguard/internal/review/decide"
 	"unitguard/internal/review/runner/session"
 	"unitguard/internal/standin"
+	"unitguard/internal/state"
 	"unitguard/internal/trace"
 )
 
@@ -17,9 +18,13 @@ import (
 func (b *batch) answerOutputs(c *session.Call) standin.Result {
 	r := b.round
 	result := c.Outputs()
-	present, err := engine.ParseOutputs(result.Stdout)
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if j := r.jobs[c.Unit]; j != nil && j.oldState.Status() == state.Deployed {
+		old, _ := j.oldState.Contents()
+		result = session.Answer(old.Outputs)
+	}
+	present, err := engine.ParseOutputs(result.Stdout)
 	if result.Code != 0 || err != nil {
 		r.unread[c.Unit] = c.WhyUnread(result)
 		return result

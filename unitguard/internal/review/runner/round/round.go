@@ -17,6 +17,7 @@ import (
 	"unitguard/internal/review/runner/session"
 	"unitguard/internal/review/runner/unitplan"
 	"unitguard/internal/review/words"
+	"unitguard/internal/state"
 	"unitguard/internal/trace"
 )
 
@@ -42,8 +43,10 @@ type job struct {
 	unitplan.Outcome
 	// refusal is our own reason why the unit fails.
 	refusal string
-	// gist is the part of its cause that is in our own words.
-	gist string
+	// ownCause is the part of its cause that is in our own words.
+	ownCause string
+	// oldState is the one that it is previewed from, while that is yet to be moved to it.
+	oldState state.State
 	// filesBefore has the files that it reads, as they were before it was planned.
 	filesBefore fingerprint.Parts
 }
@@ -79,11 +82,29 @@ func (r *round) add(u choose.Unit) {
 	if obstacle := obstacleIn(u.Unit); obstacle != nil {
 		r.refuse(j, "%v", r.session.Describe(obstacle))
 	}
+	if u.Move.IsPending() {
+		r.readMove(j)
+	}
+	if u.Refusal.Text != "" {
+		r.refuseFor(j, u.Refusal)
+	}
 	for _, hook := range u.Config.All("before_hook", "after_hook") {
 		commands := trace.Texts(hook.Get("commands"))
 		if r.destroys(j) && slices.Contains(commands, "destroy") && !slices.Contains(commands, "apply") {
 			r.warn("The hook %s of %s will not run. A saved teardown is applied with `apply`, not `destroy`.", hook.Name, u.Path)
 		}
+	}
+}
+
+func (r *round) readMove(j *job) {
+	move, err := r.session.Checkout.ReadMove(j.unit)
+	switch {
+	case err != nil:
+		r.refuse(j, "%v", r.session.Describe(err))
+	case move.Step == decide.Fail:
+		r.refuseFor(j, move.Verdict)
+	case move.Step == decide.CopyState:
+		j.oldState = move.Old
 	}
 }
 
@@ -115,9 +136,15 @@ func (r *round) refuse(j *job, format string, args ...any) {
 	r.report(j)
 }
 
+// refuseFor keeps our own words apart, so that the summaries can show them.
+func (r *round) refuseFor(j *job, verdict decide.Verdict) {
+	r.refuse(j, "%v", verdict.Err())
+	j.ownCause = r.session.Secrets.HideInMessage(verdict.Text)
+}
+
 // restart forgets the attempt.
 func (r *round) restart(j *job) {
-	j.Outcome, j.gist = unitplan.Outcome{}, ""
+	j.Outcome, j.ownCause = unitplan.Outcome{}, ""
 	r.report(j)
 }
 

@@ -2,7 +2,6 @@ package session
 
 import (
 	"cmp"
-	"encoding/json"
 	"strings"
 	"sync"
 	"time"
@@ -75,12 +74,16 @@ func (c *Call) Run(args ...string) standin.Result { return c.RunWithout(nil, arg
 
 // RunWithout is Run with those environment variables unset.
 func (c *Call) RunWithout(variables []string, args ...string) standin.Result {
-	c.asked.Unset = variables
+	c.asked.Set, c.asked.Unset = nil, variables
 	return c.asked.Run(false, append([]string{c.Engine.Program}, args...)...)
 }
 
-// Ask does not.
-func (c *Call) Ask(args ...string) standin.Result {
+// Ask does not let Terragrunt see that.
+func (c *Call) Ask(args ...string) standin.Result { return c.AskWith(nil, args...) }
+
+// AskWith is Ask with more settings in the environment.
+func (c *Call) AskWith(settings []string, args ...string) standin.Result {
+	c.asked.Set, c.asked.Unset = settings, nil
 	return c.asked.Run(true, append([]string{c.Engine.Program}, args...)...)
 }
 
@@ -98,6 +101,11 @@ func (c *Call) readsOutputs() bool {
 
 // Outputs answers `output -json`. A local state needs no process for that.
 func (c *Call) Outputs() standin.Result {
+	if c.Unit != nil {
+		if moved := c.Unit.MovedOutputs(); moved != nil {
+			return Answer(moved)
+		}
+	}
 	isPlain := len(c.Args) == 2 && c.Engine.Env["TF_CLI_ARGS"]+c.Engine.Env["TF_CLI_ARGS_output"] == ""
 	backend, err := c.Engine.Backend()
 	if !isPlain || err != nil || backend.LocalPath() == "" {
@@ -119,10 +127,7 @@ func (c *Call) WhyUnread(outputs standin.Result) string {
 }
 
 // Answer is what `output -json` prints for those.
-func Answer(outputs engine.Outputs) standin.Result {
-	text, _ := json.Marshal(outputs) // they have been read as JSON
-	return standin.Result{Stdout: text}
-}
+func Answer(outputs engine.Outputs) standin.Result { return standin.Result{Stdout: outputs.JSON()} }
 
 // IsLocked reports whether the engine failed before it did anything, because another holds the lock on the state.
 func IsLocked(result standin.Result) bool {

@@ -67,7 +67,6 @@ func (s *Session) Run(all RunAll) (report terragrunt.Report, err error) {
 		return report, err
 	}
 	through := e.Terragrunt.Through(server.Program).All(estate.Paths(all.Units), all.Flags, all.Command)
-	through.Env[unitrun.ReviewVariable] = "1"
 	if all.Record.Since != "" {
 		through.Env[unitrun.ReviewVariable] = unitrun.SinceReview
 	}

@@ -20,6 +20,7 @@ import (
 	"unitguard/internal/review/secrets"
 	"unitguard/internal/terragrunt"
 	"unitguard/internal/unitconfig"
+	"unitguard/internal/unitrun"
 )
 
 var errInterrupted = errors.New("interrupted")
@@ -94,6 +95,7 @@ func (s *Session) Enter(record *folder.Review) error {
 			invocation.Env[name] = value
 		}
 	}
+	invocation.Env[unitrun.ReviewVariable] = "1"
 	s.Secrets.AddVariables(invocation.Env)
 	s.isTooOld = sync.OnceValue(func() bool { return invocation.IsTooOld(s.Ctx) })
 	s.EngineArgs = invocation.PassedOn()
@@ -145,7 +147,7 @@ func (s *Session) Find(record *folder.Review, paths []string) (units []choose.Un
 		if err != nil {
 			return nil, err
 		}
-		u.Reason = entry.Reason
+		u.Reason, u.HasBlock, u.Move = entry.Reason, entry.HasBlock, entry.Move
 		units = append(units, u)
 	}
 	return units, nil

@@ -34,6 +34,8 @@ type previewer struct {
 	expressions map[string]string
 	// kept lists what has its present value or its mock instead.
 	kept []folder.StandIn
+	// oldState is the text of a state that is yet to be moved to the unit, or nil.
+	oldState []byte
 	// refusal is the plan that prevent_destroy has stopped, if any. The next one is made without that protection.
 	refusal *standin.Result
 }
@@ -109,7 +111,9 @@ func (p *previewer) plan(file string) (standin.Result, error) {
 	}
 }
 
-func (p *previewer) needsCopy() bool { return len(p.expressions) > 0 || p.refusal != nil }
+func (p *previewer) needsCopy() bool {
+	return len(p.expressions) > 0 || p.refusal != nil || p.oldState != nil
+}
 
 // try plans once. namesCopy means that the plan shows the path of a scratch module.
 func (p *previewer) try(args []string) (result standin.Result, namesCopy bool, err error) {
@@ -118,9 +122,23 @@ func (p *previewer) try(args []string) (result standin.Result, namesCopy bool, e
 	}
 	scratch, err := preview.New(p.call.Engine, p.expressions, p.refusal != nil)
 	if err == nil {
-		result = p.call.Ask(append([]string{"-chdir=" + scratch.Dir}, args...)...)
+		result = p.planIn(scratch, append([]string{"-chdir=" + scratch.Dir}, args...))
 	}
 	return result, scratch.IsNamedIn(result.Stdout), errors.Join(err, scratch.Remove())
+}
+
+func (p *previewer) planIn(scratch preview.Scratch, args []string) standin.Result {
+	if p.oldState == nil {
+		return p.call.Ask(args...)
+	}
+	planner, err := p.call.Describe().Planner()
+	if err == nil {
+		planner, _, err = scratch.WithState(p.call.Session.Ctx, planner, p.oldState)
+	}
+	if err != nil {
+		return standin.Result{Code: 1, Stderr: []byte("Error: it cannot be planned from its old state: " + err.Error())}
+	}
+	return p.call.AskWith([]string{"TF_DATA_DIR=" + planner.DataDir()}, args...)
 }
 
 var protectedResource = lazy.Regexp(`Resource (?:instance )?(.+?) has (?:lifecycle\.)?prevent_destroy set`)

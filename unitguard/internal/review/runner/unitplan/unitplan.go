@@ -32,8 +32,9 @@ type Outcome struct {
 	Plan *Plan
 }
 
-// Run plans the unit. allPassed has the marks of the values that are not final. The result is for Terragrunt's log.
-func Run(c *session.Call, allPassed []dataflow.Passed) (o Outcome, result standin.Result, err error) {
+// Run plans the unit. allPassed has the marks of the values that are not final. oldState is the text of a state that is yet to be
+// moved to the unit, or nil. The result is for Terragrunt's log.
+func Run(c *session.Call, allPassed []dataflow.Passed, oldState []byte) (o Outcome, result standin.Result, err error) {
 	o.Stage, o.Engine = decide.InPlan, c.Engine
 	o.Module, err = c.Describe().Module()
 	if err == nil {
@@ -46,6 +47,7 @@ func Run(c *session.Call, allPassed []dataflow.Passed) (o Outcome, result standi
 	if err != nil {
 		return o, result, err
 	}
+	previewer.oldState = oldState
 	result, err = previewer.plan(c.Session.Folder.Staged(c.Unit.Path))
 	if err != nil {
 		return o, result, err
@@ -53,7 +55,8 @@ func Run(c *session.Call, allPassed []dataflow.Passed) (o Outcome, result standi
 	if !hasPlanned(result) {
 		o.fail(c, result)
 		o.IsProtected = len(protectedIn(result)) > 0 && len(UnknownIn(allPassed)) == 0
-		o.IsInvalid = !o.IsLocked && len(c.Unit.Upstream()) > 0 && isInvalid(c) // with none, it cannot wait anyway
+		mayWait := len(c.Unit.Upstream()) > 0 || oldState != nil
+		o.IsInvalid = mayWait && !o.IsLocked && isInvalid(c)
 		return o, result, nil
 	}
 	o.Stage, result.Code = decide.Planned, 0
