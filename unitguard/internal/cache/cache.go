@@ -5,9 +5,7 @@ package cache
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -172,8 +170,6 @@ func signed(text []byte) bool {
 	first, _, _ := bytes.Cut(text, []byte("\n"))
 	return bytes.Contains(first, []byte(terragrunt.Signature))
 }
-
-func digest(text []byte) string { return fmt.Sprintf("%x", sha256.Sum256(text)) }
 
 func exists(path string) bool {
 	_, err := os.Stat(path)

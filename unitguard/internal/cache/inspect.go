@@ -11,6 +11,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
+	"unitguard/internal/digest"
 	"unitguard/internal/engine"
 	"unitguard/internal/terragrunt"
 )
@@ -70,7 +71,7 @@ func (c *Cache) inspectGenerated() (leftovers []Leftover, err error) {
 		}
 		current := file.Contents != nil && (signed(text) || !file.Signed) &&
 			bytes.Equal(hclwrite.Format(body), hclwrite.Format([]byte(*file.Contents)))
-		own := c.before.Digests[path] == digest(text) && slices.Contains(c.before.Generated, path)
+		own := c.before.Digests[path] == digest.Of(text) && slices.Contains(c.before.Generated, path)
 		switch {
 		case file.Kept && (c.inUnitDir(path) || !current && !own && (!signed(text) || c.writtenNow(path))):
 			continue // the module's own file, which the block leaves alone on purpose
@@ -78,10 +79,10 @@ func (c *Cache) inspectGenerated() (leftovers []Leftover, err error) {
 			renewed := slices.Concat(header, []byte(*file.Contents))
 			leftovers = append(leftovers, Leftover{file.Path, own, renewed})
 			if own {
-				c.now.Digests[path] = digest(renewed)
+				c.now.Digests[path] = digest.Of(renewed)
 			}
 		case current || own || file.Contents == nil && !c.HooksRanFirst && c.writtenNow(path):
-			c.now.Digests[path] = digest(text)
+			c.now.Digests[path] = digest.Of(text)
 		}
 		c.now.Generated = append(c.now.Generated, path)
 	}
@@ -144,7 +145,7 @@ func (c *Cache) noteDownloaded(root string, wanted func(path string) bool) error
 		text, err := os.ReadFile(filepath.Join(root, path))
 		c.now.Downloaded = append(c.now.Downloaded, path)
 		if !slices.Contains(c.now.Generated, path) {
-			c.now.Digests[path] = digest(text)
+			c.now.Digests[path] = digest.Of(text)
 		}
 		return err
 	})
@@ -156,7 +157,7 @@ func (c *Cache) judge(path, source string) (file Leftover, isLeftover bool, err 
 	if err != nil {
 		return file, false, err
 	}
-	file = Leftover{Path: c.path(path), Own: c.before.Digests[path] == digest(text)}
+	file = Leftover{Path: c.path(path), Own: c.before.Digests[path] == digest.Of(text)}
 	inUnit, _ := filepath.Rel(c.subdir, path) // both are relative
 	for _, origin := range []string{filepath.Join(source, path), filepath.Join(c.UnitDir, inUnit)} {
 		if should, err := os.ReadFile(origin); err == nil {

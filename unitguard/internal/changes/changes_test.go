@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"unitguard/internal/estate"
+	"unitguard/internal/fingerprint"
 	"unitguard/internal/fixture"
-	"unitguard/internal/review/fingerprint"
 	"unitguard/internal/terragrunt"
 )
 
@@ -145,7 +145,7 @@ func TestAUnitsFilesAreItsCodeAndNotItsSpelling(t *testing.T) {
 		"m/README.md":                "old",
 		"tools/first.sh":             "./second",
 		"tools/second":               "#!/bin/sh",
-		"tools/unused.sh":            "",
+		"unused/unused.sh":           "",
 		"other/second":               "#!/bin/sh",
 	}
 	for want, edits := range map[string]fixture.Files{
@@ -156,7 +156,7 @@ func TestAUnitsFilesAreItsCodeAndNotItsSpelling(t *testing.T) {
 		"[live/a/new.sh tools/second]":        {"tools/second": "#!/bin/bash", "live/a/new.sh": ""},
 		"[live/a/secret.tfvars.json]":         {"live/a/secret.tfvars.json": `{"password": "a", "b": 2}`},
 		"[]": {
-			"m/main.tf": "# see tools/unused.sh\r\nlocals {\r\n  a = 1\r\n}\r\n", "m/chart.yaml": "a: 1\r\n", "m/built.zip": "x",
+			"m/main.tf": "# see ../unused/unused.sh\r\nlocals {\r\n  a = 1\r\n}\r\n", "m/chart.yaml": "a: 1\r\n", "m/built.zip": "x",
 			"live/a/plan.log": "x", "m/review/a.tf": "x", "other.tf": "x", "m/README.md": "new", "other/second": "#!/bin/bash",
 			"live/a/.terraform.lock.hcl": fixture.HCL(`provider "p" {;version = "1";hashes = ["h1:a"];}`),
 			"live/a/terragrunt.hcl":      fixture.HCL(strings.Replace(unit, "hunter2", "another", 1)),
@@ -167,7 +167,8 @@ func TestAUnitsFilesAreItsCodeAndNotItsSpelling(t *testing.T) {
 		x, units := index(t, dir)
 		look := func() fingerprint.Parts {
 			now := x.Files(t.Context(), dir+"/m/review")
-			return now.Digests(dir, now.ReadBy(units[0]), []string{"password"})
+			counted, _ := now.ReadBy(units[0])
+			return now.Digests(dir, counted, []string{"password"})
 		}
 		before := look()
 		fixture.Write(t, dir, edits)

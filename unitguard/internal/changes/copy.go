@@ -2,7 +2,6 @@ package changes
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 
+	"unitguard/internal/digest"
 	"unitguard/internal/engine"
 	"unitguard/internal/git"
 	"unitguard/internal/state"
@@ -40,7 +40,7 @@ func CheckOut(ctx context.Context, root, commit string) (*Copy, error) {
 	if err != nil {
 		return nil, fmt.Errorf("there is no folder for a copy of the base: %w", err)
 	}
-	prefix := fmt.Sprintf("%.8x-", sha256.Sum256([]byte(root)))
+	prefix := digest.Short(root)[:16] + "-"
 	home := filepath.Join(cache, fmt.Sprintf("%s%.12s", prefix, commit))
 	lock, err := os.OpenFile(home+".lock", os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {

@@ -3,9 +3,7 @@ package changes
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -15,10 +13,10 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"unitguard/internal/digest"
 	"unitguard/internal/engine"
 	"unitguard/internal/estate"
 	"unitguard/internal/git"
-	"unitguard/internal/lazy"
 	"unitguard/internal/state"
 	"unitguard/internal/terragrunt"
 )
@@ -29,20 +27,15 @@ type Files struct {
 	skip  string
 	// isTracked has an entry for each file that git does not ignore. It is nil outside git.
 	isTracked map[string]bool
-	// byName has those files by their last name.
-	byName map[string][]string
 
-	below    map[string][]string
-	texts    map[string][]byte
-	digests  map[string]string
-	mentions map[string][]string
+	below   map[string][]string
+	digests map[string]string
 }
 
 // Files leaves out the folder skip.
 func (x *Index) Files(ctx context.Context, skip string) *Files {
 	f := &Files{
-		index: x, skip: skip, byName: map[string][]string{}, below: map[string][]string{},
-		texts: map[string][]byte{}, digests: map[string]string{}, mentions: map[string][]string{},
+		index: x, skip: skip, below: map[string][]string{}, digests: map[string]string{},
 	}
 	entries, err := git.List(ctx, x.root, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
 	if err == nil {
@@ -51,22 +44,21 @@ func (x *Index) Files(ctx context.Context, skip string) *Files {
 	for _, entry := range entries {
 		path := filepath.Join(x.root, entry[len("? "):])
 		f.isTracked[path] = entry[0] != '?'
-		f.byName[filepath.Base(path)] = append(f.byName[filepath.Base(path)], path)
 	}
 	return f
 }
 
-// ReadBy lists those that the unit reads, and the scripts that these name.
-func (f *Files) ReadBy(u *estate.Unit) []string {
-	paths := f.inReach(u)
-	for i := 0; i < len(paths); i++ {
-		for _, script := range f.scriptsIn(paths[i]) {
-			if !slices.Contains(paths, script) {
-				paths = append(paths, script)
-			}
+// ReadBy lists those that the unit reads. The data that git does not track is apart: it may be a log, a secret, or
+// what a run has written, and so differs between checkouts of one commit.
+func (f *Files) ReadBy(u *estate.Unit) (counted, untracked []string) {
+	for _, path := range f.inReach(u) {
+		if f.isTracked[path] || IsWrittenByPeople(path) || IsScript(path) {
+			counted = append(counted, path)
+		} else {
+			untracked = append(untracked, path)
 		}
 	}
-	return paths
+	return counted, untracked
 }
 
 // CodeOf lists the HCL, the engine's code and the var files that any of the units reads.
@@ -94,22 +86,20 @@ func (f *Files) inReach(u *estate.Unit) (paths []string) {
 	return slices.Compact(paths)
 }
 
-// counts leaves out documents, and the data that git does not track: a run writes that, or it is a log or a secret.
+// counts leaves out documents, states, and what git ignores.
 func (f *Files) counts(path string) bool {
 	name, _ := filepath.Rel(f.index.root, path) // one holds the other
-	isTracked, isListed := f.isTracked[path]
+	_, isListed := f.isTracked[path]
 	if f.isTracked == nil {
 		isListed = !strings.Contains("/"+name, "/.")
 	}
 	switch {
 	case !isListed || isGenerated(name) || terragrunt.InDownload(path) || estate.Within(f.skip, path):
 		return false
-	case filepath.Base(path) == estate.RemovalsFile:
+	case filepath.Base(path) == estate.RemovalsFile || filepath.Ext(path) == ".md":
 		return false
-	case isTracked:
-		return filepath.Ext(path) != ".md" && (isCode(path) || !state.IsFile(path))
 	}
-	return IsWrittenByPeople(path) || IsScript(path)
+	return isCode(path) || !state.IsFile(path)
 }
 
 // IsWrittenByPeople reports whether a file is code that no run is expected to write.
@@ -132,43 +122,14 @@ func IsScript(path string) bool {
 	return string(start) == "#!"
 }
 
-var pathLike = lazy.Regexp(`[\pL\pN_./-]+`)
-
-// scriptsIn finds the repository's scripts whose paths end as a word in that code or script does.
-func (f *Files) scriptsIn(path string) []string {
-	if scripts, isKnown := f.mentions[path]; isKnown || !isCode(path) && !IsScript(path) {
-		return scripts
-	}
-	var scripts []string
-	for _, word := range pathLike().FindAllString(string(essence(path, f.text(path), nil)), -1) {
-		end := filepath.Join("/", word) // without any leading dots
-		if _, isBeside := f.isTracked[filepath.Join(filepath.Dir(path), word)]; isBeside {
-			end = filepath.Join(filepath.Dir(path), word)
-		}
-		for _, file := range f.byName[filepath.Base(word)] {
-			if strings.HasSuffix(file, end) && IsScript(file) && f.counts(file) {
-				scripts = append(scripts, file)
-			}
-		}
-	}
-	f.mentions[path] = scripts
-	return scripts
-}
-
-func (f *Files) text(path string) []byte {
-	if _, isRead := f.texts[path]; !isRead {
-		f.texts[path], _ = os.ReadFile(path) // one that cannot be read counts as empty
-	}
-	return f.texts[path]
-}
-
 // Digests maps the paths, from dir, to their digests. The values of the sensitive variables are left out.
 func (f *Files) Digests(dir string, paths, sensitive []string) map[string]string {
 	digests := map[string]string{}
 	for _, path := range paths {
 		key := strings.Join(append([]string{path}, sensitive...), "\x00")
 		if f.digests[key] == "" {
-			f.digests[key] = digest(path, f.text(path), sensitive)
+			text, _ := os.ReadFile(path) // one that cannot be read counts as empty
+			f.digests[key] = digest.Short(essence(path, text, sensitive))
 		}
 		name, _ := filepath.Rel(dir, path) // both are absolute
 		digests[name] = f.digests[key]
@@ -179,11 +140,7 @@ func (f *Files) Digests(dir string, paths, sensitive []string) map[string]string
 // Digest is blind to the comments and the layout of HCL, to line ends, and to where the checkout is.
 func Digest(root, path string, sensitive []string) string {
 	text, _ := os.ReadFile(path) // one that cannot be read counts as empty
-	return digest(path, bytes.ReplaceAll(text, []byte(root+"/"), nil), sensitive)
-}
-
-func digest(path string, text []byte, sensitive []string) string {
-	return fmt.Sprintf("%.16x", sha256.Sum256(essence(path, text, sensitive)))
+	return digest.Short(essence(path, bytes.ReplaceAll(text, []byte(root+"/"), nil), sensitive))
 }
 
 // essence drops the plain text that is assigned to a sensitive variable, so that no digest helps to guess it.

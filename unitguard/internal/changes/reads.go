@@ -27,6 +27,8 @@ type Index struct {
 	units   map[*estate.Unit]*reads
 	modules map[string][]string
 	links   map[string][]string
+	// commands has those of each module's provisioners.
+	commands map[string][]command
 }
 
 type reads struct {
@@ -40,7 +42,10 @@ type reads struct {
 
 // NewIndex is for the units below root.
 func NewIndex(root string, shared []string) *Index {
-	return &Index{root, shared, map[*estate.Unit]*reads{}, map[string][]string{}, map[string][]string{}}
+	return &Index{
+		root: root, shared: shared, units: map[*estate.Unit]*reads{},
+		modules: map[string][]string{}, links: map[string][]string{}, commands: map[string][]command{},
+	}
 }
 
 // Touch returns the first of the files that the unit reads. sure is false if it only may read that file.
@@ -137,6 +142,7 @@ func (x *Index) of(u *estate.Unit) *reads {
 	r.unreadable = r.unreadable || !isPlaced(u.Config.Module(), source)
 	// The unit's own files are copied over the module's, so a path in one starts from the module.
 	r.paths = slices.Concat(r.paths, x.module(u.Config.Module(), u.Config.Module()), x.module(u.Dir, u.Config.Module()))
+	r.paths = append(r.paths, x.scripts(u.Config, r.paths)...)
 
 	r.paths = slices.DeleteFunc(r.paths, func(path string) bool { return path == "" })
 	for i := 0; i < len(r.paths); i++ {

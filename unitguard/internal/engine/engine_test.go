@@ -77,3 +77,25 @@ func TestRunLeavesOutTheUsersArguments(t *testing.T) {
 	_, err = e.Run(t.Context(), "show")
 	fixture.Fails(t, "show", err, "`tofu show` failed (exit status 1): no show")
 }
+
+func TestACallThatIsGoneIsNoModule(t *testing.T) {
+	dir := fixture.Dir(t, fixture.Files{
+		"main.tf": `module "a" {}`, "a/main.tf": `module "b" {}`,
+		".terraform/modules/modules.json": `{"Modules": [{"Key": "a", "Dir": "a"}, {"Key": "a.b", "Dir": "b"},
+			{"Key": "gone", "Dir": "a"}, {"Key": "gone.b", "Dir": "b"}]}`,
+	})
+	dirs, err := Engine{Dir: dir}.ModuleDirs()
+	fixture.Must(t, err)
+	fixture.Equal(t, "the keys", fmt.Sprintf("%q", slices.Sorted(maps.Keys(dirs))), `["" "a" "a.b"]`)
+}
+
+func TestAStateGivesTheValuesThatItMarks(t *testing.T) {
+	var s State
+	fixture.Must(t, Decode([]byte(`{"resources": [{"instances": [{
+		"attributes": {"name": "open", "key": "one", "unset": null, "set": [{"value": "open"}, {"value": "two"}],
+			"input": {"value": {"a": "three", "b": "open"}, "type": ["map", "string"]}},
+		"sensitive_attributes": [[{"value": "key"}], [{"value": "unset"}],
+			[{"value": "set"}, {"value": {"value": 1, "type": "number"}}, {"value": "value"}],
+			[{"value": "input"}, {"value": {"value": "a", "type": "string"}}]]}]}]}`), &s))
+	fixture.Equal(t, "the values", fmt.Sprint(s.SensitiveValues()), "[one two three]")
+}

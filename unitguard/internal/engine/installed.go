@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 )
@@ -13,15 +14,25 @@ import (
 // LockFile is the dependency lock file.
 const LockFile = ".terraform.lock.hcl"
 
-// ModuleDirs maps the key of each module call that init has installed to its folder. The root module's key is "".
+// ModuleDirs maps the key of each module call to the folder that init has given it. The root module's key is "".
+// It starts from the calls in the code, since init's list keeps those that are gone.
 func (e Engine) ModuleDirs() (map[string]string, error) {
-	var installed struct{ Modules []struct{ Key, Dir string } }
-	err := ReadJSON(filepath.Join(e.DataDir(), "modules", "modules.json"), &installed)
-	dirs := map[string]string{"": e.Dir}
-	for _, module := range installed.Modules {
-		dirs[module.Key] = module.Dir
+	var list struct{ Modules []struct{ Key, Dir string } }
+	err := ReadJSON(filepath.Join(e.DataDir(), "modules", "modules.json"), &list)
+	installed := map[string]string{}
+	for _, module := range list.Modules {
+		installed[module.Key] = module.Dir
 		if !filepath.IsAbs(module.Dir) {
-			dirs[module.Key] = filepath.Join(e.Dir, module.Dir)
+			installed[module.Key] = filepath.Join(e.Dir, module.Dir)
+		}
+	}
+	dirs := map[string]string{"": e.Dir}
+	for keys := []string{""}; len(keys) > 0 && len(installed) > 0; keys = keys[1:] {
+		module, _ := ReadModule(dirs[keys[0]], AnyEngine) // the engine reports one that cannot be read
+		for _, call := range module.Calls {
+			if key := strings.TrimPrefix(keys[0]+"."+call, "."); installed[key] != "" {
+				dirs[key], keys = installed[key], append(keys, key)
+			}
 		}
 	}
 	return dirs, err
@@ -30,7 +41,7 @@ func (e Engine) ModuleDirs() (map[string]string, error) {
 // Mentions reports whether any file of those modules holds the word.
 func Mentions(word string, moduleDirs ...string) bool {
 	return slices.ContainsFunc(moduleDirs, func(dir string) bool {
-		entries, _ := os.ReadDir(dir) // a call that is gone may still be listed
+		entries, _ := os.ReadDir(dir) // a remote module may not be on this disk
 		return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
 			if !IsModuleFile(entry.Name()) {
 				return false

@@ -20,7 +20,9 @@ type Module struct {
 	Variables map[string]Variable
 	// Addresses holds each resource as TYPE.NAME, each module call as module.NAME, and what moved or was removed.
 	Addresses []string
-	Outputs   int
+	// Calls names the module calls that are there now.
+	Calls   []string
+	Outputs int
 	// Backend is nil in a module that names none.
 	Backend *BackendBlock
 	Imports bool
@@ -115,6 +117,7 @@ func (m *Module) add(block *hcl.Block) {
 		m.MigratesEncryption = m.MigratesEncryption || hasBlock(block.Body, "encryption", "state", "fallback")
 	case "module":
 		m.Addresses = append(m.Addresses, "module."+block.Labels[0])
+		m.Calls = append(m.Calls, block.Labels[0])
 	case "resource":
 		m.Addresses = append(m.Addresses, strings.Join(block.Labels, "."))
 	default:

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"archive/zip"
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	tfjson "github.com/hashicorp/terraform-json"
@@ -20,19 +22,23 @@ import (
 
 // SavedPlan is what a saved plan says it was made from.
 type SavedPlan struct {
+	File      string
 	Made      time.Time
 	Destroys  bool
 	Variables map[string]cty.Value
+	// HasDefault is for an encrypted plan, which shows a default as if it was set.
+	HasDefault map[string]bool
 	// IsEncrypted means that the engine shows no more than the above.
 	IsEncrypted bool
 
 	Backend   Backend
 	Workspace string
-	// Files has the text of each file of the root module.
-	Files map[string][]byte
+	// Modules has the text of each file, by the module's key and the file's name.
+	Modules map[string]map[string][]byte
 }
 
-// The fields of planfile.proto, in which both engines write a plan. `show -json` has no backend, and starts providers.
+// The fields of planfile.proto, in which both engines write a plan. A plan may come without its note, and
+// `show -json` has neither its backend nor its mode.
 const (
 	variablesField = 2
 	backendField   = 13
@@ -52,7 +58,7 @@ func (e Engine) ReadSavedPlan(ctx context.Context, file string) (plan SavedPlan,
 		if err != nil {
 			return plan, err
 		}
-		return fromShown(shown), nil
+		return fromShown(file, shown), nil
 	} else if err != nil {
 		return plan, err
 	}
@@ -62,11 +68,16 @@ func (e Engine) ReadSavedPlan(ctx context.Context, file string) (plan SavedPlan,
 	if err == nil {
 		plan, err = decodePlan(text)
 	}
-	plan.Files = map[string][]byte{}
+	plan.File, plan.Modules = file, map[string]map[string][]byte{}
 	for _, entry := range archive.File {
-		if path.Dir(entry.Name) == "tfconfig/m-" && err == nil {
-			plan.Files[path.Base(entry.Name)], err = fs.ReadFile(archive, entry.Name)
+		key, isCode := strings.CutPrefix(path.Dir(entry.Name), "tfconfig/m-")
+		if !isCode || err != nil {
+			continue
 		}
+		if plan.Modules[key] == nil {
+			plan.Modules[key] = map[string][]byte{}
+		}
+		plan.Modules[key][path.Base(entry.Name)], err = fs.ReadFile(archive, entry.Name)
 	}
 	return plan, err
 }
@@ -138,14 +149,18 @@ func (f fields) last(number protowire.Number) []byte {
 }
 
 // fromShown takes a plan for a teardown if it destroys something and leaves nothing.
-func fromShown(shown *tfjson.Plan) SavedPlan {
-	plan := SavedPlan{IsEncrypted: true, Variables: map[string]cty.Value{}}
+func fromShown(file string, shown *tfjson.Plan) SavedPlan {
+	plan := SavedPlan{File: file, IsEncrypted: true, Variables: map[string]cty.Value{}, HasDefault: map[string]bool{}}
 	plan.Made, _ = time.Parse(time.RFC3339, shown.Timestamp) // with none, no note matches it
 	for name, variable := range shown.Variables {
 		var value ctyjson.SimpleJSONValue
 		text, _ := json.Marshal(variable.Value) // it was read from JSON
 		_ = value.UnmarshalJSON(text)
 		plan.Variables[name] = value.Value
+		if declared := shown.Config.RootModule.Variables[name]; declared != nil {
+			byDefault, _ := json.Marshal(declared.Default)
+			plan.HasDefault[name] = bytes.Equal(text, byDefault)
+		}
 	}
 	changes := slices.Collect(maps.Values(shown.OutputChanges))
 	for _, resource := range shown.ResourceChanges {

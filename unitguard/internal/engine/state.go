@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -88,23 +89,49 @@ func (s State) Addresses() (addresses []string) {
 	return addresses
 }
 
-// HasSensitiveValues reports whether the state marks an output or an attribute that is set.
-func (s State) HasSensitiveValues() bool {
+// SensitiveValues returns those of the outputs and the attributes that the state marks, and that are set.
+func (s State) SensitiveValues() (values []any) {
 	for _, resource := range s.Resources {
 		for _, instance := range resource.Instances {
 			for _, path := range instance.Sensitive {
-				var steps []struct{ Value any }
-				isUnclear := json.Unmarshal(path, &steps) != nil || len(steps) == 0
-				if isUnclear || instance.Attributes[fmt.Sprint(steps[0].Value)] != nil {
-					return true
-				}
+				values = append(values, valueAt(instance.Attributes, path))
 			}
 		}
 	}
-	return slices.ContainsFunc(
-		slices.Collect(maps.Values(s.Outputs)),
-		func(output Output) bool { return output.Sensitive },
-	)
+	for _, output := range s.Outputs {
+		if output.Sensitive {
+			values = append(values, output.Value)
+		}
+	}
+	return slices.DeleteFunc(values, func(value any) bool { return value == nil })
+}
+
+// valueAt returns all that is left where it cannot follow the path.
+func valueAt(value any, path json.RawMessage) any {
+	var steps []struct{ Value any }
+	_ = json.Unmarshal(path, &steps)
+	for _, step := range steps {
+		key := fmt.Sprint(untyped(step.Value))
+		switch holder := value.(type) {
+		case map[string]any:
+			value = untyped(holder[key])
+		case []any:
+			i, err := strconv.Atoi(key)
+			if err != nil || i >= len(holder) {
+				return value
+			}
+			value = untyped(holder[i])
+		}
+	}
+	return value
+}
+
+// untyped unwraps a value that the state has written together with its type.
+func untyped(value any) any {
+	if pair, is := value.(map[string]any); is && len(pair) == 2 && pair["type"] != nil && pair["value"] != nil {
+		return pair["value"]
+	}
+	return value
 }
 
 // Workspace returns the name of the selected workspace.

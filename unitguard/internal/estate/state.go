@@ -47,9 +47,12 @@ func (u *Unit) MovedOutputs() engine.Outputs {
 	return nil
 }
 
+// IsOfBase reports whether the unit is in the copy of an earlier commit, as a removed one is.
+func (u *Unit) IsOfBase() bool { return u.Estate.SuccessorOf != nil }
+
 // Successor returns the unit that a moved block has put in this one's place, or nil.
 func (u *Unit) Successor() *Unit {
-	if u.Estate.SuccessorOf == nil {
+	if !u.IsOfBase() {
 		return nil
 	}
 	return u.Estate.SuccessorOf(u.Path)

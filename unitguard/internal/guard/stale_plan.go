@@ -1,8 +1,13 @@
 package guard
 
 import (
+	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"unitguard/internal/fingerprint"
+	"unitguard/internal/unitrun"
 )
 
 var stalePlan = Rule{
@@ -13,7 +18,7 @@ var stalePlan = Rule{
 }
 
 // checkPlan leaves a review's plans to the review, which knows more about them.
-func checkPlan(run *Run) (findings []Finding, err error) {
+func checkPlan(run *Run) ([]Finding, error) {
 	if run.Reviewed {
 		return nil, nil
 	}
@@ -23,19 +28,27 @@ func checkPlan(run *Run) (findings []Finding, err error) {
 	}
 	staleness, err := run.CompareWith(*plan)
 	remedy := "Plan again."
-	if staleness.MayBeTyped {
-		remedy = "Plan again. If you gave the plan that value with -var or -var-file, give the apply the same."
+	if !staleness.HasNote {
+		remedy = fmt.Sprintf("Plan again, and carry the file %s with the plan. If you gave the plan a -var or a -var-file, "+
+			"you can also give the apply the same.", filepath.Base(plan.File)+unitrun.NoteSuffix)
 	}
-	if len(staleness.Changed) > 0 {
-		findings = found(remedy, "the saved plan is stale: %s changed since it was made, or was a mock then",
-			strings.Join(staleness.Changed, " and "))
+	switch {
+	case len(staleness.Changed) > 0:
+		return found(remedy, "the saved plan is stale: %s changed since it was made, or was a mock then",
+			subjects(staleness.Changed)), err
+	case len(staleness.Unsure) > 0:
+		return found(remedy, "the saved plan has come without its note, and does not show whether %s has changed since",
+			subjects(staleness.Unsure)), err
 	}
-	if len(staleness.Unchecked) > 0 {
-		findings = append(findings, found("Apply it where it was planned, or use `unitguard plan`.",
-			"the saved plan does not show whether %s, which is made from a dependency, has changed since",
-			strings.Join(staleness.Unchecked, " and "))...)
+	return nil, err
+}
+
+func subjects(parts []fingerprint.Part) string {
+	var names []string
+	for _, part := range parts {
+		names = append(names, part.Subject())
 	}
-	return findings, err
+	return strings.Join(names, " and ")
 }
 
 func rememberPlan(run *Run) error {

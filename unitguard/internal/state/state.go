@@ -6,12 +6,12 @@ package state
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
 
+	"unitguard/internal/digest"
 	"unitguard/internal/engine"
 )
 
@@ -41,11 +41,11 @@ type Contents struct {
 	engine.Version
 	Outputs engine.Outputs
 	// Blocks names the resources and module calls of the root module that have objects.
-	Blocks             []string
-	HasSensitiveValues bool
+	Blocks          []string
+	SensitiveValues []any
 
 	// digest is that of the objects and the outputs.
-	digest [sha256.Size]byte
+	digest string
 }
 
 // Unreadable returns an unknown state with that cause.
@@ -54,13 +54,13 @@ func Unreadable(cause error) State { return State{cause: cause} }
 func known(location Location, file engine.State) State {
 	contents := &Contents{
 		Version: file.Version, Outputs: file.Outputs, Blocks: file.Addresses(),
-		HasSensitiveValues: file.HasSensitiveValues(),
+		SensitiveValues: file.SensitiveValues(),
 	}
 	if contents.Outputs == nil {
 		contents.Outputs = engine.Outputs{}
 	}
 	text, _ := json.Marshal([]any{contents.Outputs, file.Resources}) // they were read from JSON
-	contents.digest = sha256.Sum256(text)
+	contents.digest = digest.Of(text)
 	return State{Location: location, contents: contents}
 }
 

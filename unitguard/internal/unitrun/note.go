@@ -1,8 +1,8 @@
 package unitrun
 
 import (
+	"cmp"
 	"crypto/rand"
-	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -15,7 +15,10 @@ import (
 
 	"unitguard/internal/cache"
 	"unitguard/internal/engine"
+	"unitguard/internal/estate"
+	"unitguard/internal/fingerprint"
 	"unitguard/internal/trace"
+	"unitguard/internal/unitconfig"
 )
 
 // Earlier releases put a note into the module, and so into the plan, as this variable's default.
@@ -24,38 +27,77 @@ const (
 	noteFile     = noteVariable + ".tf"
 )
 
-// planNote has the two things that a saved plan does not tell. It is kept beside the download, for the last plan that
-// was saved there.
-type planNote struct {
+// NoteSuffix follows a saved plan's name in that of its note.
+const NoteSuffix = ".unitguard"
+
+// A note is not encrypted when its plan is. So it has no input's value, which the plan shows, and slow digests.
+const noteRounds = 200_000
+
+// note is what a saved plan was made from, as far as the plan may not show that.
+type note struct {
+	fingerprint.Fingerprint
 	Made time.Time
-	// Typed names the variables that were given on the command line.
-	Typed []string
-	// Files has a salted digest of each generated file, since a plan holds only those that are code.
-	Salt  string
-	Files map[string]string
+	// Typed names the variables that were given for that command alone.
+	Typed []string `json:",omitempty"`
+	// Files has the generated files in the note of an earlier release, which has no other parts.
+	Files fingerprint.Parts `json:",omitempty"`
 }
 
-// Digest is how a note and a review keep a value that may be a secret.
-func Digest(salt, text string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(salt+text))) }
+// cachedNote is for the last plan that was saved from this download, wherever that has gone since.
+func (r *Run) cachedNote() string { return cache.Beside(r.Engine.Dir, ".unitguard-plan") }
 
-func (r *Run) notePath() string { return cache.Beside(r.Engine.Dir, ".unitguard-plan") }
+func (r *Run) root() string { return cmp.Or(unitconfig.RepositoryRoot(r.Dir), r.Dir) }
 
-// NotePlan is for a command that saves a plan.
+// NotePlan is for a command that saves a plan. It writes nothing into the module, which may hash its own files.
 func (r *Run) NotePlan() error {
-	values, err := r.Values()
-	if err != nil {
+	module, _ := r.Module() // Fingerprint reports its error
+	n := note{Made: time.Now()}
+	n.Salt, n.Rounds, n.Sensitive = rand.Text(), noteRounds, SensitiveIn(module)
+	f, fingerprintErr := r.Fingerprint(n.Fingerprint, r.root())
+	args, err := r.Args()
+	if err := errors.Join(fingerprintErr, err); err != nil {
 		return err
 	}
-	note := planNote{
-		Made:  time.Now(),
-		Typed: slices.Sorted(maps.Keys(values.Typed)),
-		Salt:  rand.Text(),
-		Files: map[string]string{},
+	typed := r.Typed
+	for _, variable := range engine.ArgsVariables("plan") {
+		typed = typed.With(engine.Env(r.Terragrunt.Env).Args(variable))
 	}
-	for path, text := range values.Generated {
-		note.Files[path] = Digest(note.Salt, text)
+	varFiles := fingerprint.Parts{}
+	for _, flag := range typed.Flags {
+		if flag.Name == "var-file" {
+			varFiles[flag.Value] = ""
+		}
 	}
-	return engine.WriteJSON(r.notePath(), note)
+	values, _ := r.Values() // Fingerprint has had them
+	n.Fingerprint, n.Typed = f, slices.Sorted(maps.Keys(values.Typed))
+	n.Parts[fingerprint.VarFile] = r.varFiles(f, varFiles)
+
+	if plan := unitconfig.Abs(r.Engine.Dir, args.Value("out")); !estate.Within(cache.Root(r.Engine.Dir), plan) {
+		_ = engine.WriteJSON(plan+NoteSuffix, n) // the engine reports a folder that it cannot write to
+	}
+	return engine.WriteJSON(r.cachedNote(), n)
+}
+
+// varFiles has what the named files give the module now. One that is missing may have been made for the plan's job.
+func (r *Run) varFiles(f fingerprint.Fingerprint, named fingerprint.Parts) fingerprint.Parts {
+	module, _ := r.Module() // the caller has read it
+	parts, texts := fingerprint.Parts{}, map[string]string{}
+	for name := range named {
+		text, err := os.ReadFile(unitconfig.Abs(r.Engine.Dir, name))
+		if err != nil {
+			parts[name] = fingerprint.Open
+			continue
+		}
+		values := map[string]string{}
+		for variable, value := range engine.ReadVarFile(name, text) {
+			if declared, isDeclared := module.Variables[variable]; isDeclared && !declared.Ephemeral {
+				values[variable] = declared.Canonical(value)
+			}
+		}
+		texts[name] = fmt.Sprintf("%q", values)
+	}
+	maps.Copy(parts, f.Salted(texts))
+	return parts
 }
 
 // DropOldNote takes an earlier release's note out of the module, where it would change a hash of the module's files.
@@ -63,26 +105,38 @@ func (r *Run) DropOldNote() error {
 	return ignoreMissing(os.Remove(filepath.Join(r.Engine.Dir, noteFile)))
 }
 
-// noteFor returns nil for a plan from another checkout, or one that a later plan has followed.
-func (r *Run) noteFor(plan engine.SavedPlan) (*planNote, error) {
-	inPlan := engine.DefaultOf(plan.Files[noteFile])
+// noteFor returns nil for a plan that has come without its note. A note that is newer is that of a plan which failed.
+func (r *Run) noteFor(plan engine.SavedPlan) (*note, error) {
+	inPlan := engine.DefaultOf(plan.Modules[""][noteFile])
 	if inPlan == "" {
 		inPlan, _ = trace.Text(trace.Or(plan.Variables[noteVariable]))
 	}
 	if inPlan != "" {
 		return decodeOldNote(inPlan)
 	}
-	var note planNote
-	err := engine.ReadJSON(r.notePath(), &note)
-	if note.Made.IsZero() || note.Made.Truncate(time.Second).After(plan.Made) { // a plan has whole seconds
-		return nil, err
+	for _, path := range []string{plan.File + NoteSuffix, r.cachedNote()} {
+		var n note
+		if err := engine.ReadJSON(path, &n); err != nil {
+			return nil, err
+		}
+		if !n.Made.IsZero() && !n.Made.Truncate(time.Second).After(plan.Made) { // a plan has whole seconds
+			return n.migrated(), nil
+		}
 	}
-	return &note, err
+	return nil, nil
 }
 
-func decodeOldNote(encoded string) (*planNote, error) {
+func (n note) migrated() *note {
+	if n.Parts == nil {
+		n.Parts = map[fingerprint.Kind]fingerprint.Parts{fingerprint.GeneratedFile: {}}
+		maps.Copy(n.Parts[fingerprint.GeneratedFile], n.Files)
+	}
+	return &n
+}
+
+func decodeOldNote(encoded string) (*note, error) {
 	var old struct {
-		planNote
+		note
 		Configured, Final map[string]string
 	}
 	text, err := base64.StdEncoding.DecodeString(encoded)
@@ -94,5 +148,5 @@ func decodeOldNote(encoded string) (*planNote, error) {
 			old.Typed = append(old.Typed, name)
 		}
 	}
-	return &old.planNote, nil
+	return old.migrated(), nil
 }

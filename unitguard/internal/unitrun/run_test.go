@@ -10,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"unitguard/internal/engine"
+	"unitguard/internal/fingerprint"
 	"unitguard/internal/fixture"
 	"unitguard/internal/terragrunt"
 )
@@ -57,6 +58,14 @@ func savedPlan(t *testing.T, note string) engine.SavedPlan {
 	return read
 }
 
+func subjects(parts []fingerprint.Part) string {
+	var names []string
+	for _, part := range parts {
+		names = append(names, part.Subject())
+	}
+	return strings.Join(names, ", ")
+}
+
 func TestWhatMakesAPlanStale(t *testing.T) {
 	moved := backend(`{"type": "local", "config": {"path": "/other"}}`)
 	for release, note := range map[string]string{"this": "", "the first": fixture.Read("testdata/first_release_record.txt")} {
@@ -76,21 +85,22 @@ func TestWhatMakesAPlanStale(t *testing.T) {
 			{flags: "-var zone=b", want: "input zone"},
 			{files: fixture.Files{"provider.tf": ""}, want: "generated file provider.tf"},
 			{files: fixture.Files{"main.tf": planned["main.tf"] + "locals {}"}, want: "the module's main.tf"},
+			{files: fixture.Files{"more.tf": "locals {}"}, want: "the module's more.tf"},
 			{files: moved, want: "the backend"},
 			{files: backend(`{"type": "s3"}`), want: "the backend"},
 		} {
 			staleness, err := start(t, "apply "+c.flags+" p", c.files, c.env).CompareWith(plan)
 			fixture.Must(t, err)
-			fixture.Equal(t, fmt.Sprint(release, " release, ", c), strings.Join(staleness.Changed, ", "), c.want)
+			fixture.Equal(t, fmt.Sprint(release, " release, ", c), subjects(staleness.Changed), c.want)
 		}
 	}
 }
 
 func TestAPlanOfTheFirstReleaseSaysWhatWasTyped(t *testing.T) {
-	for note, want := range map[string]string{"": "[input zone] true", fixture.Read("testdata/first_release_record.txt"): "[] false"} {
+	for note, want := range map[string]string{"": "input zone", fixture.Read("testdata/first_release_record.txt"): ""} {
 		staleness, err := start(t, "apply p", nil, engine.Env{"TF_VAR_zone": "b"}).CompareWith(savedPlan(t, note))
 		fixture.Must(t, err)
-		fixture.Equal(t, "an input that -var-file had overridden", fmt.Sprint(staleness.Changed, staleness.MayBeTyped), want)
+		fixture.Equal(t, "an input that -var-file had overridden", subjects(staleness.Changed), want)
 	}
 }
 

@@ -1,146 +1,157 @@
 package unitrun
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
 	"unitguard/internal/dataflow"
 	"unitguard/internal/engine"
+	"unitguard/internal/fingerprint"
 	"unitguard/internal/state"
-	"unitguard/internal/terragrunt"
 )
 
 // Staleness is how a saved plan compares with what a plan would be made from now.
 type Staleness struct {
-	Changed []string
-	// MayBeTyped means that a variable which has changed may only have been given on the command line then.
-	MayBeTyped bool
-	// Unchecked names the generated files that are made from a dependency, and that the plan does not show.
-	Unchecked []string
+	Changed []fingerprint.Part
+	// Unsure has what only the plan's note could tell. It is empty if there is one.
+	Unsure  []fingerprint.Part
+	HasNote bool
 }
 
-// ChangedBackend is the name that Changed has for that.
-const ChangedBackend = "the backend"
+// comparison starts from the plan's note, and takes each part that the plan itself shows from there instead.
+type comparison struct {
+	*Run
+	plan      engine.SavedPlan
+	note      note
+	then, now fingerprint.Fingerprint
+	Staleness
+}
 
 // CompareWith needs the command that applies the plan.
-func (r *Run) CompareWith(plan engine.SavedPlan) (s Staleness, err error) {
-	module, moduleErr := r.Module()
-	now, valuesErr := r.Values()
-	note, noteErr := r.noteFor(plan)
-	unit, err := r.Config.Unit()
-	if err := errors.Join(moduleErr, valuesErr, noteErr, err); err != nil {
-		return s, err
+func (r *Run) CompareWith(plan engine.SavedPlan) (Staleness, error) {
+	found, noteErr := r.noteFor(plan)
+	c := comparison{Run: r, plan: plan, note: *cmp.Or(found, &note{}), Staleness: Staleness{HasNote: found != nil}}
+	present, err := r.Fingerprint(c.note.Fingerprint, r.root())
+	if err := errors.Join(noteErr, err); err != nil {
+		return Staleness{}, err
 	}
-	s.Changed = changedVariables(module, plan, now, note)
-	s.MayBeTyped = len(s.Changed) > 0 && note == nil
-
-	for _, passed := range dataflow.PassedBy(unit, "plan", dataflow.AnyVariable) {
-		_, isCompared := now.Generated[passed.File]
-		if isCompared && !holdsFile(plan, passed.File) && note == nil && dataflow.IsWired(passed.Value) {
-			s.Unchecked = append(s.Unchecked, passed.Name)
-		}
+	present.Parts[fingerprint.VarFile] = r.varFiles(present, c.note.Parts[fingerprint.VarFile])
+	c.then, c.now = c.note.With(nil), present.Only(slices.Collect(maps.Keys(c.note.Parts))...)
+	c.addInputs()
+	c.addUnseenFiles()
+	if !plan.IsEncrypted {
+		err = errors.Join(c.addCode(present), c.addBackend())
 	}
-	s.Changed = append(s.Changed, r.changedFiles(plan, now, note)...)
-
-	isSame, err := r.hasBackendOf(plan)
-	if !isSame {
-		s.Changed = append(s.Changed, ChangedBackend)
-	}
-	return s, err
+	c.Changed = c.then.Differences(c.now, fingerprint.Input, fingerprint.VarFile, fingerprint.GeneratedFile,
+		fingerprint.Modules, fingerprint.Backend, fingerprint.Workspace)
+	return c.Staleness, err
 }
 
-func changedVariables(module engine.Module, plan engine.SavedPlan, now Values, note *planNote) (changed []string) {
+func (c *comparison) set(part fingerprint.Part, then, now string) {
+	for f, text := range map[*fingerprint.Fingerprint]string{&c.then: then, &c.now: now} {
+		parts := fingerprint.Parts{}
+		maps.Copy(parts, f.Parts[part.Kind])
+		parts[part.Name] = text
+		f.Parts[part.Kind] = parts
+	}
+}
+
+func (c *comparison) addInputs() {
+	module, _ := c.Module() // Fingerprint has read these
+	values, _ := c.Values()
 	for _, name := range slices.Sorted(maps.Keys(module.Variables)) {
-		variable, then := module.Variables[name], ""
-		if value, wasSet := plan.Variables[name]; wasSet {
-			then = variable.Canonical(value)
+		part, then := fingerprint.Part{Kind: fingerprint.Input, Name: name}, ""
+		if value, wasSet := c.plan.Variables[name]; wasSet {
+			then = module.Variables[name].Canonical(value)
 		}
-		typed, isTyped := now.Typed[name]
-		configured, isConfigured := now.Configured[name]
-		var hasChanged bool
+		typed, isTyped := values.Typed[name]
+		configured, isConfigured := values.Configured[name]
 		switch {
-		case variable.Ephemeral:
+		case module.Variables[name].Ephemeral:
 		case isTyped:
-			hasChanged = typed != then
-		case note != nil && slices.Contains(note.Typed, name): // nobody types it again for the apply
+			c.set(part, then, typed)
+		case slices.Contains(c.note.Typed, name): // nobody types it again for the apply
 		case isConfigured:
-			hasChanged = configured != then
-		default: // an encrypted plan shows a default as if it was set
-			hasChanged = then != "" && note != nil && !plan.IsEncrypted
-		}
-		if hasChanged {
-			changed = append(changed, "input "+name)
+			c.set(part, then, configured)
+		case then == "" || c.plan.HasDefault[name]:
+		case c.HasNote:
+			c.set(part, then, "")
+		default: // it was taken out since, or it was typed
+			c.Unsure = append(c.Unsure, part)
 		}
 	}
-	return changed
 }
 
-func holdsFile(plan engine.SavedPlan, path string) bool {
-	return !plan.IsEncrypted && engine.IsModuleFile(path) && filepath.Dir(path) == "."
-}
-
-// changedFiles passes over a file of the module that only one side has: a hook may write it for one command.
-func (r *Run) changedFiles(plan engine.SavedPlan, now Values, note *planNote) (changed []string) {
-	names := slices.Concat(slices.Collect(maps.Keys(now.Generated)), slices.Collect(maps.Keys(plan.Files)))
-	if note != nil {
-		names = slices.AppendSeq(names, maps.Keys(note.Files))
+// addUnseenFiles is for the generated files that are made from a dependency, and that the plan does not hold.
+func (c *comparison) addUnseenFiles() {
+	unit, _ := c.Config.Unit() // Fingerprint has read these
+	values, _ := c.Values()
+	for _, passed := range dataflow.PassedBy(unit, "plan", dataflow.AnyVariable) {
+		_, isCompared := values.Generated[passed.File]
+		isShown := !c.plan.IsEncrypted && engine.IsModuleFile(passed.File) && filepath.Dir(passed.File) == "."
+		if isCompared && !isShown && !c.HasNote && dataflow.IsWired(passed.Value) {
+			c.Unsure = append(c.Unsure, fingerprint.Part{Kind: fingerprint.GeneratedFile, Name: passed.File})
+		}
 	}
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		text, isGenerated := now.Generated[name]
-		then, isInPlan := plan.Files[name]
-		onDisk, missing := os.ReadFile(filepath.Join(r.Engine.Dir, name))
-		var hasChanged bool
+}
+
+// addCode passes over a file that a hook has written for only one of the two commands.
+func (c *comparison) addCode(present fingerprint.Fingerprint) error {
+	files, filesErr := c.moduleFiles()
+	dirs, err := c.Engine.ModuleDirs()
+	for _, key := range slices.Sorted(maps.Keys(c.plan.Modules)) {
+		for _, name := range slices.Sorted(maps.Keys(c.plan.Modules[key])) {
+			if dirs[key] != "" && name != noteFile { // a call that is gone shows in its caller
+				files = append(files, moduleFile{key, name, filepath.Join(dirs[key], name)})
+			}
+		}
+	}
+	for _, file := range files {
+		part := fingerprint.Part{Kind: fingerprint.Modules, Name: file.part()}
+		generated := fingerprint.Part{Kind: fingerprint.GeneratedFile, Name: file.part()}
+		if present.HasPart(generated) || c.note.HasPart(generated) {
+			part = generated
+		}
+		then, isInPlan := c.plan.Modules[file.key][file.name]
+		now, missing := os.ReadFile(file.path)
 		switch {
-		case name == noteFile:
 		case isInPlan && missing == nil:
-			hasChanged = !isSameCode(name, then, onDisk)
-		case isInPlan:
-			hasChanged = bytes.Contains(then, []byte(terragrunt.Signature))
-		case holdsFile(plan, name):
-			hasChanged = isGenerated && r.reads(name)
-		case note != nil:
-			hasChanged = !isGenerated || Digest(note.Salt, text) != note.Files[name]
-		}
-		switch {
-		case hasChanged && (isGenerated || missing != nil):
-			changed = append(changed, "generated file "+name)
-		case hasChanged:
-			changed = append(changed, "the module's "+name)
+			c.set(part, meaning(file.name, then), meaning(file.name, now))
+		case isInPlan && !c.note.Has(fingerprint.Modules) && !c.note.HasPart(part):
+			c.Unsure = append(c.Unsure, part)
+		case !isInPlan && present.HasPart(part) && engine.IsModuleFile(file.name):
+			c.set(part, "", "a new file")
 		}
 	}
-	return changed
+	return errors.Join(filesErr, err)
 }
 
-// reads is false for a file that is meant for the other engine.
-func (r *Run) reads(name string) bool {
-	module, _ := r.Module() // CompareWith has read it
-	return slices.Contains(module.Files, name)
-}
-
-// isSameCode leaves out the backend, whose credentials may differ.
-func isSameCode(name string, a, b []byte) bool {
-	essence := func(text []byte) hclsyntax.Tokens { return engine.Essence(name, []byte(withoutBackend(text, ""))) }
-	return bytes.Equal(a, b) ||
-		slices.EqualFunc(essence(a), essence(b), func(a, b hclsyntax.Token) bool { return bytes.Equal(a.Bytes, b.Bytes) })
-}
-
-func (r *Run) hasBackendOf(plan engine.SavedPlan) (bool, error) {
-	backend, backendErr := r.Backend()
-	args, err := r.Args()
-	if err := errors.Join(backendErr, err); err != nil || plan.IsEncrypted {
-		return true, err
+// meaning leaves out the comments, the layout and the backend, whose credentials may differ.
+func meaning(name string, text []byte) string {
+	var tokens []byte
+	for _, token := range engine.Essence(name, []byte(withoutBackend(text, ""))) {
+		tokens = append(append(tokens, token.Bytes...), 0)
 	}
-	then := state.LocationOf(plan.Backend, r.Engine.Dir, plan.Workspace)
-	now := state.LocationOf(backend, r.Engine.Dir, r.Engine.Workspace())
-	if now.File != "" && then.File != "" { // a plan names its state file, unless -state names another
-		return then.File == now.File || args.Value("state") == backend.LocalPath(), nil
+	return string(tokens)
+}
+
+func (c *comparison) addBackend() error {
+	backend, backendErr := c.Backend()
+	args, err := c.Args()
+	then, now := state.LocationOf(c.plan.Backend, c.Engine.Dir, c.plan.Workspace), c.Location()
+	part := fingerprint.Part{Kind: fingerprint.Backend}
+	c.set(fingerprint.Part{Kind: fingerprint.Workspace}, c.plan.Workspace, c.Engine.Workspace())
+	switch {
+	case now.File == "" || then.File == "":
+		c.set(part, then.Address(), now.Address())
+	case args.Value("state") == backend.LocalPath(): // a plan names its state file, unless -state names another
+		c.set(part, fingerprint.Open, fingerprint.Open)
+	default:
+		c.set(part, then.File, now.File)
 	}
-	return then.Address() == now.Address() && plan.Workspace == r.Engine.Workspace(), nil
+	return errors.Join(backendErr, err)
 }

@@ -61,7 +61,7 @@ func TestNoPlanDestroysWhatAnotherImports(t *testing.T) {
 		"its own import":    {several{first(plan("old", "delete", destroys(named), imports(named)))}, ""},
 		"with no preview":   {several{first(plan("old", "delete", destroys(named)), unseen)}, "no preview to show what it imports"},
 		"nothing destroyed": {several{first(plan("old", "update"), unseen)}, ""},
-		"in a later round":  {several{later, applied("new"), round(plan("old", "delete", destroys(named)))}, "which new imports"},
+		"in a later round":  {several{later, applied("new"), round(plan("old", "delete", destroys(named)))}, "and new imports"},
 	} {
 		old := tell(c.story...).Unit("old")
 		fixture.Equal(t, name+" fails", old.Is(folder.Failed), c.want != "")

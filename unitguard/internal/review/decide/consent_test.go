@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"unitguard/internal/fingerprint"
 	"unitguard/internal/fixture"
 	"unitguard/internal/review/effect"
-	"unitguard/internal/review/fingerprint"
 	"unitguard/internal/review/folder"
 )
 
@@ -105,7 +105,7 @@ func TestATerminalIsAskedBeforeAReviewThatDestroys(t *testing.T) {
 func TestWhatTheIDIsMadeFrom(t *testing.T) {
 	idOf := func(attempts ...Attempt) string { return tell(first(attempts...)).ID }
 	a := plan("a", "update", withNewOutput)
-	partial := func(a *Attempt) { a.Page.StandIns = []folder.StandIn{{Name: "input host"}} }
+	partial := func(a *Attempt) { a.Page.Substitutes = []folder.Substitute{{Name: "input host"}} }
 	for name, c := range map[string]struct {
 		id      string
 		differs bool

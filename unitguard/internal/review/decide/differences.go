@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"unitguard/internal/review/fingerprint"
+	"unitguard/internal/fingerprint"
 	"unitguard/internal/review/folder"
 )
 
@@ -39,21 +39,9 @@ func differences(then, now fingerprint.Fingerprint) (found []string) {
 }
 
 func describe(part fingerprint.Part, then, now fingerprint.Fingerprint, since string) string {
-	subject := part.String()
-	switch part.Kind {
-	case fingerprint.Path, fingerprint.Workspace, fingerprint.Engine:
+	if slices.Contains([]fingerprint.Kind{fingerprint.Path, fingerprint.Workspace, fingerprint.Engine}, part.Kind) {
 		return fmt.Sprintf("the %s was %s, and the %[1]s is now %[3]s",
 			part.Kind, then.Text(part.Kind), cmp.Or(now.Text(part.Kind), "missing"))
-	case fingerprint.Backend, fingerprint.State:
-		subject = "its " + string(part.Kind)
-	case fingerprint.Providers:
-		subject = "a provider's version"
-	case fingerprint.Modules:
-		subject = "the code of its module"
-	case fingerprint.File:
-		subject = "the file " + part.Name
-	case fingerprint.OwnInput, fingerprint.TypedInput:
-		subject = "input " + part.Name
 	}
-	return subject + " has changed since " + since
+	return part.Subject() + " has changed since " + since
 }

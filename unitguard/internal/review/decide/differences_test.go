@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"unitguard/internal/fingerprint"
 	"unitguard/internal/fixture"
-	"unitguard/internal/review/fingerprint"
 	"unitguard/internal/review/folder"
 )
 
@@ -23,7 +23,7 @@ func TestWhichDifferenceIsStaleAndWhichIsASurprise(t *testing.T) {
 		{fingerprint.Path, "", "the path was 1, and the path is now 2", true, true},
 		{fingerprint.Workspace, "", "the workspace was 1, and the workspace is now 2", true, true},
 		{fingerprint.Engine, "", "the engine was 1, and the engine is now 2", true, true},
-		{fingerprint.Backend, "", "its backend has changed", true, true},
+		{fingerprint.Backend, "", "the backend has changed", true, true},
 		{fingerprint.Modules, "", "the code of its module has changed", true, true},
 		{fingerprint.File, "a.tf", "the file a.tf has changed", true, true},
 		{fingerprint.Input, "a", "input a has changed", true, true},

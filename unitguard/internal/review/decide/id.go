@@ -2,16 +2,15 @@ package decide
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"path"
 	"slices"
 
+	"unitguard/internal/digest"
 	"unitguard/internal/engine"
+	"unitguard/internal/fingerprint"
 	"unitguard/internal/review/effect"
-	"unitguard/internal/review/fingerprint"
 	"unitguard/internal/review/folder"
 )
 
@@ -20,13 +19,13 @@ import (
 // left has the id of that stop.
 func ID(r *folder.Review) string {
 	type shown struct {
-		Status    folder.Status
-		Removed   bool
-		Changes   *effect.Changes
-		Diff      string
-		StandIns  []folder.StandIn
-		Parts     []string
-		MovesFrom string `json:",omitempty"`
+		Status      folder.Status
+		Removed     bool
+		Changes     *effect.Changes
+		Diff        string
+		Substitutes []folder.Substitute `json:"StandIns"`
+		Parts       []string
+		MovesFrom   string `json:",omitempty"`
 	}
 	units := map[string]shown{}
 	for _, u := range r.Units {
@@ -35,25 +34,25 @@ func ID(r *folder.Review) string {
 		}
 		units[u.Path] = shown{
 			Status: u.Status, Removed: u.Removed, Changes: cmp.Or(u.Changes, u.Preview),
-			Diff: cmp.Or(u.Portable, u.Diff), StandIns: u.StandIns, Parts: publicParts(u.Fingerprint),
+			Diff: cmp.Or(u.Portable, u.Diff), Substitutes: u.Substitutes, Parts: publicParts(u.Fingerprint),
 			MovesFrom: u.Move.From,
 		}
 	}
 	text, _ := json.Marshal([]any{r.Teardown, units}) // all of it is in the record
-	return fmt.Sprintf("%.16x", sha256.Sum256(text))
+	return digest.Short(text)
 }
 
 // showsNothing reports whether any change in the unit's final plan will be a surprise, and nothing else is done for it.
 func showsNothing(u *folder.Unit) bool {
-	return u.Preview != nil && u.Preview.None() && len(u.StandIns) == 0 && !u.Move.IsPending()
+	return u.Preview != nil && u.Preview.None() && len(u.Substitutes) == 0 && !u.Move.IsPending()
 }
 
 // publicParts leaves out the lock file, which init may have completed. Its versions are a part of their own.
 func publicParts(f fingerprint.Fingerprint) (parts []string) {
 	for _, kind := range fingerprint.Public {
 		for _, name := range slices.Sorted(maps.Keys(f.Parts[kind])) {
-			if digest := f.Parts[kind][name]; digest != fingerprint.Open && path.Base(name) != engine.LockFile {
-				parts = append(parts, string(kind), name, digest)
+			if part := f.Parts[kind][name]; part != fingerprint.Open && path.Base(name) != engine.LockFile {
+				parts = append(parts, string(kind), name, part)
 			}
 		}
 	}

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
+	"unitguard/internal/fingerprint"
 	"unitguard/internal/fixture"
-	"unitguard/internal/review/fingerprint"
 	"unitguard/internal/review/folder"
 )
 

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"unitguard/internal/review/fingerprint"
+	"unitguard/internal/fingerprint"
 	"unitguard/internal/review/folder"
 	"unitguard/internal/review/words"
 )

@@ -5,8 +5,8 @@ package decide
 import (
 	tfjson "github.com/hashicorp/terraform-json"
 
+	"unitguard/internal/fingerprint"
 	"unitguard/internal/review/effect"
-	"unitguard/internal/review/fingerprint"
 	"unitguard/internal/review/folder"
 )
 

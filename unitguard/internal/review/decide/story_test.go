@@ -7,9 +7,9 @@ import (
 
 	tfjson "github.com/hashicorp/terraform-json"
 
+	"unitguard/internal/fingerprint"
 	"unitguard/internal/fixture"
 	"unitguard/internal/review/effect"
-	"unitguard/internal/review/fingerprint"
 	"unitguard/internal/review/folder"
 )
 

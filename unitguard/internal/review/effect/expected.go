@@ -1,7 +1,6 @@
 package effect
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -12,6 +11,7 @@ import (
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"unitguard/internal/dataflow"
+	"unitguard/internal/digest"
 	"unitguard/internal/trace"
 )
 
@@ -41,15 +41,15 @@ type Step struct {
 	Lists map[string][]Leaf `json:",omitempty"`
 	// MayStay means that nothing but unknown values calls for the update or the replacement.
 	MayStay bool `json:",omitempty"`
-	// Fed lists, by their keys, the attributes that are made from an input which also configures a provider. The
-	// preview had a stand-in value for that.
-	Fed [][]string `json:",omitempty"`
+	// FromProviderInput lists, by their keys, the attributes that are made from an input which also configures a
+	// provider. The preview had a substitute for that.
+	FromProviderInput [][]string `json:"Fed,omitempty"`
 	// Computed means that what the provider computes may follow such an input. Set then names the other attributes.
 	Computed bool     `json:",omitempty"`
 	Set      []string `json:",omitempty"`
 }
 
-// Expect describes a preview. module carries the marks of the stand-in values that configure a provider. It may be nil.
+// Expect describes a preview. module carries the marks of the substitutes that configure a provider. It may be nil.
 func Expect(plan *tfjson.Plan, module *dataflow.Module, salt string) *Expected {
 	e := &Expected{Salt: salt, Resources: map[string]Step{}, Outputs: map[string]Step{}, Invocations: map[string]Step{}}
 	for _, resource := range acting(plan) {
@@ -61,7 +61,7 @@ func Expect(plan *tfjson.Plan, module *dataflow.Module, salt string) *Expected {
 		}
 		if module != nil {
 			owner, name := Block(module, resource)
-			step.Fed = Marked[dataflow.Unsettled](owner.Arguments(name))
+			step.FromProviderInput = Marked[dataflow.Unsettled](owner.Arguments(name))
 			step.Computed = owner.Computed(name)
 			if step.Computed {
 				step.Set = slices.Sorted(maps.Keys(trace.Attributes(owner.Arguments(name))))
@@ -72,7 +72,7 @@ func Expect(plan *tfjson.Plan, module *dataflow.Module, salt string) *Expected {
 	for name, change := range plan.OutputChanges {
 		step := Step{Values: e.values(change), Lists: e.lists(change)}
 		if module != nil {
-			step.Fed = Marked[dataflow.Unsettled](module.Output(name))
+			step.FromProviderInput = Marked[dataflow.Unsettled](module.Output(name))
 		}
 		e.Outputs[name] = step
 	}
@@ -162,7 +162,7 @@ func (e *Expected) dropped(address string, step Step, change *tfjson.Change, doe
 		a.Path = path
 		switch {
 		case a.Unknown || !reflect.DeepEqual(a.Before, a.After): // compare speaks of that
-		case previewed == e.digest(a), a.Under(step.Fed), slices.ContainsFunc(open, a.within):
+		case previewed == e.digest(a), a.Under(step.FromProviderInput), slices.ContainsFunc(open, a.within):
 		case doesLess && previewed == e.digest(Attribute{}):
 		default:
 			surprises = append(surprises, address+path+" stays as it is, and the preview changed it")
@@ -187,7 +187,7 @@ func (e *Expected) compare(address string, step Step, change *tfjson.Change) (su
 		digest, previewed := step.Values[a.Path]
 		computed := step.Computed && len(a.Keys) > 0 && !slices.Contains(step.Set, a.Keys[0]) && (a.Unknown || previewed)
 		switch {
-		case previewed && digest == e.digest(a), computed, a.Under(step.Fed), slices.ContainsFunc(open, a.within):
+		case previewed && digest == e.digest(a), computed, a.Under(step.FromProviderInput), slices.ContainsFunc(open, a.within):
 		case e.HasBegun && hasKey(step.Kept, a.Path) && step.Kept[a.Path] == e.digest(a):
 		case previewed:
 			surprises = append(surprises, address+a.Path+" gets another value than in the preview")
@@ -209,7 +209,7 @@ func (e *Expected) digest(a Attribute) string {
 		return ""
 	}
 	text, _ := json.Marshal(a.After) // it was read from JSON
-	return fmt.Sprintf("%.12x", sha256.Sum256(append([]byte(e.Salt), text...)))
+	return digest.Short(e.Salt + string(text))[:24]
 }
 
 func (e *Expected) importDigest(change *tfjson.Change) string {

@@ -1,10 +1,10 @@
 package effect
 
 import (
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"slices"
+
+	"unitguard/internal/digest"
 
 	tfjson "github.com/hashicorp/terraform-json"
 )
@@ -32,7 +32,7 @@ func ObjectsOf(plan *tfjson.Plan) (objects Objects) {
 			identity = resource.Change.Before
 		}
 		text, _ := json.Marshal(identity) // it was read from JSON
-		object := Object{resource.Address, resource.Type, fmt.Sprintf("%.12x", sha256.Sum256(text))}
+		object := Object{resource.Address, resource.Type, digest.Short(text)}
 		if resource.Change.Importing != nil {
 			objects.Imported = append(objects.Imported, object)
 		}

@@ -2,12 +2,13 @@ package folder
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
+
+	"unitguard/internal/digest"
 )
 
 const format = 5
@@ -39,7 +40,7 @@ func Encode(r *Review) ([]byte, error) {
 func checksum(text []byte) string {
 	var compact bytes.Buffer
 	_ = json.Compact(&compact, text) // it has been written or read as JSON
-	return fmt.Sprintf("%.16x", sha256.Sum256(compact.Bytes()))
+	return digest.Short(compact.Bytes())
 }
 
 // Decode reads review.json in any format that was released.

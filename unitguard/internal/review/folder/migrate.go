@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"unitguard/internal/engine"
-	"unitguard/internal/review/fingerprint"
+	"unitguard/internal/fingerprint"
 	"unitguard/internal/review/words"
 )
 
@@ -85,7 +85,7 @@ func migrateStatus(r *Review, u *Unit, isApplied bool) {
 		u.Status = ApplyFailed
 	}
 	for _, name := range u.Unknown {
-		u.StandIns = append(u.StandIns, StandIn{Name: name})
+		u.Substitutes = append(u.Substitutes, Substitute{Name: name})
 	}
 	// A round that ended in an error has not printed its surprises.
 	if r.Error == "" || len(u.Surprises) == 0 {

@@ -1,15 +1,14 @@
 package folder
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
 
+	"unitguard/internal/digest"
 	"unitguard/internal/engine"
 )
 
@@ -88,7 +87,7 @@ func (p Plans) Restore(root *os.Root, file File) error {
 }
 
 // Keep moves a ready plan out of the scratch folder, and returns its digest.
-func (p Plans) Keep(unit string) (digest string, err error) {
+func (p Plans) Keep(unit string) (sum string, err error) {
 	staged := p.folder.Staged(unit)
 	if err := errors.Join(os.MkdirAll(p.dir, 0o700), os.Chmod(staged, 0o600)); err != nil {
 		return "", err
@@ -96,28 +95,17 @@ func (p Plans) Keep(unit string) (digest string, err error) {
 	if err := os.Rename(staged, p.planFile(unit)); err != nil {
 		return "", err
 	}
-	return Digest(p.planFile(unit))
+	return digest.OfFile(p.planFile(unit))
 }
 
 // Stage puts a ready plan where Terragrunt will look for it, if it is still the one that was shown.
-func (p Plans) Stage(unit, digest string) error {
+func (p Plans) Stage(unit, shown string) error {
 	plan, err := os.ReadFile(p.planFile(unit))
-	if err != nil || fmt.Sprintf("%x", sha256.Sum256(plan)) != digest {
+	if err != nil || digest.Of(plan) != shown {
 		return fmt.Errorf("the plan for %s is missing, or is not the one that was shown", unit)
 	}
 	staged := p.folder.Staged(unit)
 	return errors.Join(os.MkdirAll(filepath.Dir(staged), 0o700), os.WriteFile(staged, plan, 0o600))
-}
-
-// Digest returns that of a file.
-func Digest(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	sum := sha256.New()
-	_, err = io.Copy(sum, file)
-	return fmt.Sprintf("%x", sum.Sum(nil)), errors.Join(err, file.Close())
 }
 
 func (f *Folder) prune(r *Review) (err error) {

@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"unitguard/internal/fingerprint"
 	"unitguard/internal/review/effect"
-	"unitguard/internal/review/fingerprint"
 	"unitguard/internal/review/words"
 )
 
@@ -100,6 +100,9 @@ type Unit struct {
 	Retries int `json:",omitempty"`
 }
 
+// Former is a unit that another depended on at that commit.
+type Former struct{ Path, Base string }
+
 // Move names the unit whose state is yet to come to this one, and the commit that has its files.
 type Move struct{ From, Base string }
 
@@ -129,8 +132,8 @@ type Page struct {
 	Portable string `json:",omitempty"`
 	// Unknown names the inputs whose final values a preview did not have.
 	Unknown []string `json:",omitempty"`
-	// StandIns is the part of those that the engine did not see as unknown.
-	StandIns []StandIn `json:",omitempty"`
+	// Substitutes is the part of those that the engine did not see as unknown.
+	Substitutes []Substitute `json:"StandIns,omitempty"`
 	// Drift is the engine's text on what has changed outside it, and Warnings are its own.
 	Drift    string   `json:",omitempty"`
 	Warnings []string `json:",omitempty"`
@@ -142,8 +145,8 @@ type Page struct {
 	MigratesEncryption bool `json:",omitempty"`
 }
 
-// StandIn is an input that a preview gave its present value or its mock, with what that input reaches.
-type StandIn struct {
+// Substitute is an input that a preview gave its present value or its mock, with what that input reaches.
+type Substitute struct {
 	Name                 string
 	Providers, Resources []string `json:",omitempty"`
 }
@@ -223,6 +226,8 @@ type Origin struct {
 	Env map[string]string
 	// Hidden means that Terragrunt copies this folder into a cache, and so that the plans are in a hidden one.
 	Hidden bool `json:",omitempty"`
+	// FormerDependencies lists what a unit depended on before the change. Their secrets are hidden too.
+	FormerDependencies []Former `json:",omitempty"`
 }
 
 // Is reports whether the unit has one of the statuses. A unit that is not in the review has none.

@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"unitguard/internal/engine"
+	"unitguard/internal/fingerprint"
 	"unitguard/internal/fixture"
 	"unitguard/internal/review/effect"
-	"unitguard/internal/review/fingerprint"
 	"unitguard/internal/review/folder"
 )
 
@@ -35,7 +35,7 @@ func TestPagesShowEachUnit(t *testing.T) {
 		{Summary: folder.Summary{Path: "same", Status: folder.Unchanged}},
 		{
 			Direct: []string{"db.id"},
-			Page:   folder.Page{StandIns: []folder.StandIn{{Name: "input id"}}},
+			Page:   folder.Page{Substitutes: []folder.Substitute{{Name: "input id"}}},
 			Summary: folder.Summary{
 				Path: "app", Status: folder.Waiting, WaitsFor: []string{"db.id", "far.id"},
 				Preview: &effect.Changes{Destroy: 1, Destroys: []string{"a.d"}},
@@ -116,12 +116,12 @@ func TestBothPagesSayWhatWasPlanned(t *testing.T) {
 }
 
 func TestAPreviewThatFellBackNeverSaysNoChange(t *testing.T) {
-	for want, standIn := range map[string]folder.StandIn{
+	for want, substitute := range map[string]folder.Substitute{
 		"its provider <code>helm</code> will change": {Name: "input host", Providers: []string{"helm"}},
 		"may do more to <code>a.rule</code>":         {Name: "input ids", Resources: []string{"a.rule"}},
 	} {
 		u := &folder.Unit{Summary: folder.Summary{Path: "app", Status: folder.Waiting, Preview: &effect.Changes{}}}
-		u.StandIns = []folder.StandIn{standIn}
+		u.Substitutes = []folder.Substitute{substitute}
 		r := &folder.Review{Units: []*folder.Unit{ready("db", "x", effect.Changes{Add: 1}), u}}
 		shows(t, Review(r), want, "!no change")
 		shows(t, Summary(r)+Table(r), "!no change")

@@ -15,11 +15,11 @@ func (s style) previewLines(u *folder.Unit) (lines []string) {
 		return []string{"no preview: it cannot be planned yet"}
 	}
 	var providers []string
-	for _, standIn := range u.StandIns {
-		providers = words.Set(providers, standIn.Providers)
+	for _, substitute := range u.Substitutes {
+		providers = words.Set(providers, substitute.Providers)
 	}
 	switch {
-	case len(u.StandIns) == 0:
+	case len(u.Substitutes) == 0:
 		return []string{"preview, not final: " + Counts(u.Preview)}
 	case !u.Preview.None():
 		lines = []string{"partial preview, not final: " + Counts(u.Preview)}
@@ -32,18 +32,18 @@ func (s style) previewLines(u *folder.Unit) (lines []string) {
 	return lines
 }
 
-// standIns says what a preview could not show, for each input that the engine did not see as unknown.
-func (s style) standIns(u *folder.Unit) (sentences []string) {
+// substitutes says what a preview could not show, for each input that the engine did not see as unknown.
+func (s style) substitutes(u *folder.Unit) (sentences []string) {
 	var forProviders, providers []string
-	for _, standIn := range u.StandIns {
-		if len(standIn.Providers) > 0 {
-			forProviders, providers = append(forProviders, standIn.Name), words.Set(providers, standIn.Providers)
+	for _, substitute := range u.Substitutes {
+		if len(substitute.Providers) > 0 {
+			forProviders, providers = append(forProviders, substitute.Name), words.Set(providers, substitute.Providers)
 			continue
 		}
-		sentence := "This preview has the present value or the mock for " + s.name(standIn.Name) +
+		sentence := "This preview has the present value or the mock for " + s.name(substitute.Name) +
 			", which the engine cannot plan with as unknown."
-		if len(standIn.Resources) > 0 {
-			sentence += " The final plan may do more to " + s.names(standIn.Resources) + "."
+		if len(substitute.Resources) > 0 {
+			sentence += " The final plan may do more to " + s.names(substitute.Resources) + "."
 		}
 		sentences = append(sentences, sentence)
 	}
@@ -59,7 +59,7 @@ func (s style) standIns(u *folder.Unit) (sentences []string) {
 func (s style) previews(r *folder.Review) string {
 	var paths []string
 	for _, u := range r.Units {
-		if u.Is(folder.Waiting) && (u.Preview == nil || len(u.StandIns) > 0) {
+		if u.Is(folder.Waiting) && (u.Preview == nil || len(u.Substitutes) > 0) {
 			paths = append(paths, u.Path)
 		}
 	}

@@ -130,7 +130,7 @@ func (s style) unit(u *folder.Unit, limit int) string {
 	case u.Preview == nil:
 		body = append(body, "There is no preview, because it cannot be planned yet:", s.cut(u.Error, limit))
 	default:
-		body = append(body, s.standIns(u)...)
+		body = append(body, s.substitutes(u)...)
 	}
 	for _, warning := range u.Warnings {
 		body = append(body, s.cut(warning, limit))

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"unitguard/internal/fingerprint"
 	"unitguard/internal/review/effect"
-	"unitguard/internal/review/fingerprint"
 	"unitguard/internal/review/folder"
 	"unitguard/internal/review/words"
 )

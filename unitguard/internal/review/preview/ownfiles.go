@@ -1,6 +1,8 @@
 package preview
 
 import (
+	"bytes"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -13,7 +15,8 @@ import (
 	"unitguard/internal/trace"
 )
 
-// ReadsOwnCode reports whether a plan may list, hash or pack the root module's own code, which differs in a copy.
+// ReadsOwnCode reports whether a plan may pack or hash the root module's own code, which differs in a copy. A function
+// of the root module's does not count, since the copy has that read the original.
 func ReadsOwnCode(e engine.Engine) (found bool, err error) {
 	dirs, err := e.ModuleDirs()
 	for key, dir := range dirs {
@@ -22,6 +25,28 @@ func ReadsOwnCode(e engine.Engine) (found bool, err error) {
 		})
 	}
 	return found, err
+}
+
+// readOriginal has each function that may read the root module's code start from path.cwd, which -chdir leaves alone.
+func readOriginal(name string, text []byte) []byte {
+	file, _ := hclsyntax.ParseConfig(text, name, hcl.InitialPos) // the engine reports what does not parse
+	insertions := map[int]string{}
+	_ = hclsyntax.VisitAll(file.Body.(*hclsyntax.Body), func(node hclsyntax.Node) hcl.Diagnostics {
+		call, isCall := node.(*hclsyntax.FunctionCallExpr)
+		if !isCall {
+			return nil
+		}
+		if target := (reader{isRoot: true}).readBy(call); target != "" && mayBeCode(target) {
+			if at := call.Args[0].Range(); !bytes.Contains(at.SliceBytes(text), []byte("path.cwd")) {
+				insertions[at.Start.Byte], insertions[at.End.Byte] = `format("%s/%s", path.cwd, `, ")"
+			}
+		}
+		return nil
+	})
+	for _, at := range slices.Backward(slices.Sorted(maps.Keys(insertions))) {
+		text = slices.Concat(text[:at], []byte(insertions[at]), text[at:])
+	}
+	return text
 }
 
 type reader struct{ isRoot bool }
@@ -54,7 +79,7 @@ func (r reader) inExpression(expression hclsyntax.Expression) (found bool) {
 		switch node := node.(type) {
 		case *hclsyntax.FunctionCallExpr:
 			if target := r.readBy(node); target != "" {
-				harmless, found = append(harmless, node.Args[0].Range()), found || mayBeCode(target)
+				harmless, found = append(harmless, node.Args[0].Range()), found || mayBeCode(target) && !r.isRoot
 			}
 		case *hclsyntax.TemplateExpr:
 			if len(node.Parts) > 1 && r.isRootPath(node.Parts[0]) && !mayBeCode(r.leadsTo(node)) {

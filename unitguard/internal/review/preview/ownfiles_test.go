@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"strings"
 	"testing"
 
 	"unitguard/internal/engine"
@@ -9,13 +10,8 @@ import (
 
 func TestWhichModulesReadTheirOwnCode(t *testing.T) {
 	for setting, want := range map[string]bool{
-		`a = fileset(path.module, "*.tf")`:                       true,
-		`a = fileset("${path.root}", "**")`:                      true,
-		`a = fileset(".", "**/*.tf")`:                            true,
-		`a = fileset(path.module, var.pattern)`:                  true,
-		`a = filesha1("${path.module}/main.tf")`:                 true,
-		`a = filesha1("main.tf")`:                                true,
-		`a = file("${path.module}/${var.name}")`:                 true,
+		`a = fileset(path.module, "*.tf")`:                       false,
+		`a = path.module`:                                        true,
 		`source_dir = path.module`:                               true,
 		`source_dir = "${path.module}/"`:                         true,
 		`source_dir = "${path.module}/.."`:                       true,
@@ -33,5 +29,22 @@ func TestWhichModulesReadTheirOwnCode(t *testing.T) {
 		reads, err := ReadsOwnCode(engine.Engine{Dir: dir})
 		fixture.Must(t, err)
 		fixture.Equal(t, setting, reads, want)
+	}
+}
+
+func TestACopyReadsTheCodeOfTheOriginal(t *testing.T) {
+	for call, want := range map[string]bool{
+		`fileset(path.module, "*.tf")`:                  true,
+		`fileset("${path.root}", "**")`:                 true,
+		`fileset(".", "**/*.tf")`:                       true,
+		`fileset(path.module, var.pattern)`:             true,
+		`filesha1("${path.module}/main.tf")`:            true,
+		`filesha1("main.tf")`:                           true,
+		`file("${path.module}/${var.name}")`:            true,
+		`file("${path.cwd}/main.tf")`:                   false,
+		`filemd5("${path.module}/built-by-a-plan.zip")`: false,
+	} {
+		copied := string(rewrite("main.tf", []byte("locals { a = "+call+" }"), nil))
+		fixture.Equal(t, copied, strings.Contains(copied, `(format("%s/%s", path.cwd, `), want)
 	}
 }

@@ -21,6 +21,7 @@ func rewrite(name string, text []byte, expressions map[string]string) []byte {
 	if strings.HasSuffix(name, ".json") {
 		return rewriteJSON(text, expressions)
 	}
+	text = readOriginal(name, text)
 	file, _ := hclsyntax.ParseConfig(text, name, hcl.InitialPos) // the engine reports what does not parse
 	var uses []hcl.Traversal
 	for _, block := range file.Body.(*hclsyntax.Body).Blocks {

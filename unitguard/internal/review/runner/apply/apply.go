@@ -11,11 +11,11 @@ import (
 
 	"unitguard/internal/engine"
 	"unitguard/internal/estate"
+	"unitguard/internal/fingerprint"
 	"unitguard/internal/progress"
 	"unitguard/internal/review/choose"
 	"unitguard/internal/review/decide"
 	"unitguard/internal/review/effect"
-	"unitguard/internal/review/fingerprint"
 	"unitguard/internal/review/folder"
 	"unitguard/internal/review/pages"
 	"unitguard/internal/review/runner/round"
@@ -201,7 +201,7 @@ func applyArgs(c *session.Call, planFile string) ([]string, error) {
 	planner, err := c.Describe().Planner()
 	args = append(args, engine.ParseArgs(planner.Vars).ToDecrypt(planFile)...)
 	// A plan names its local state, which in another checkout is another file.
-	if file := c.Location().File; file != "" && file != c.Entry().StateFile && parsed.Value("state") == "" {
+	if file := c.Describe().Location().File; file != "" && file != c.Entry().StateFile && parsed.Value("state") == "" {
 		args = append(args, "-state="+file)
 	}
 	for i, word := range c.Args {

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"unitguard/internal/estate"
+	"unitguard/internal/fingerprint"
 	"unitguard/internal/review/choose"
 	"unitguard/internal/review/decide"
-	"unitguard/internal/review/fingerprint"
 	"unitguard/internal/review/folder"
 	"unitguard/internal/review/runner/session"
 	"unitguard/internal/review/runner/unitplan"

@@ -9,13 +9,12 @@ import (
 
 	"unitguard/internal/engine"
 	"unitguard/internal/estate"
+	"unitguard/internal/fingerprint"
 	"unitguard/internal/review/decide"
-	"unitguard/internal/review/fingerprint"
 	"unitguard/internal/review/folder"
 	"unitguard/internal/review/runner/session"
 	"unitguard/internal/review/runner/unitplan"
 	"unitguard/internal/standin"
-	"unitguard/internal/unitrun"
 )
 
 // checkAllFresh has Terragrunt evaluate each unit, and compares the result and the state with what its plan was made
@@ -103,10 +102,11 @@ func ofSavedPlan(c *session.Call) (f fingerprint.Fingerprint, err error) {
 		return f, err
 	}
 	staleness, err := run.CompareWith(plan)
-	changed := slices.DeleteFunc(staleness.Changed, func(name string) bool { return name == unitrun.ChangedBackend })
+	isBackend := func(part fingerprint.Part) bool { return part.Kind == fingerprint.Backend } // the apply passes -state
+	changed := slices.DeleteFunc(staleness.Changed, isBackend)
 	if len(changed) > 0 && !c.Unit.Allows("stale_plan") {
 		err = decide.Stale{
-			Cause: fmt.Errorf("the plan for %s is stale: %s has changed since it was made", c.Unit.Path, changed[0]),
+			Cause: fmt.Errorf("the plan for %s is stale: %s has changed since it was made", c.Unit.Path, changed[0].Subject()),
 		}
 	}
 	return f.With(map[fingerprint.Kind]fingerprint.Parts{fingerprint.State: fingerprint.OfState(planned.Version)}), err

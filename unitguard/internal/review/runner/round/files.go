@@ -1,19 +1,23 @@
 package round
 
 import (
+	"cmp"
+	"crypto/rand"
 	"maps"
 
 	"unitguard/internal/changes"
 	"unitguard/internal/estate"
+	"unitguard/internal/fingerprint"
 	"unitguard/internal/review/choose"
-	"unitguard/internal/review/fingerprint"
 	"unitguard/internal/review/runner/unitplan"
+	"unitguard/internal/unitrun"
 )
 
 // filesOf has the files that the unit reads, as they are now.
 func (r *round) filesOf(u *estate.Unit) fingerprint.Parts {
 	files := r.session.Files(u.Estate)
-	return files.Digests(r.session.Root(u), files.ReadBy(u), nil)
+	counted, _ := files.ReadBy(u)
+	return files.Digests(r.session.Root(u), counted, nil)
 }
 
 // fingerprintOf adds the unit's files to what its engine's run has shown.
@@ -23,9 +27,14 @@ func (r *round) fingerprintOf(j *job, uses map[string][]string) fingerprint.Fing
 		f = j.Plan.Fingerprint
 	}
 	if f.Parts == nil {
-		f.Sensitive = unitplan.SensitiveIn(choose.LocalModule(j.unit.Unit))
+		f.Sensitive = unitrun.SensitiveIn(choose.LocalModule(j.unit.Unit))
 	}
-	f = f.With(unitplan.OfFiles(r.session, j.unit.Unit, f, uses))
+	var earlier fingerprint.Fingerprint
+	if entry := r.record.Unit(j.unit.Path); entry != nil {
+		earlier = entry.Fingerprint.Only(fingerprint.File, fingerprint.UntrackedFile)
+	}
+	f.Salt = cmp.Or(f.Salt, earlier.Salt, rand.Text())
+	f = f.With(unitplan.OfFiles(r.session, j.unit.Unit, f.With(earlier.Parts), uses))
 	f.Parts[fingerprint.File] = excuseWrites(f.Parts[fingerprint.File], j.filesBefore, r.filesOf(j.unit.Unit))
 	return f
 }

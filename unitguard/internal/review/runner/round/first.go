@@ -39,12 +39,16 @@ func First(s *session.Session, record *folder.Review, since []string, all bool) 
 	if err != nil {
 		return first, err
 	}
+	started.FormerDependencies, err = choice.FormerDependencies()
+	if err != nil {
+		return first, err
+	}
 	first.Round, err = r.observe()
 	first.Unplanned, first.Notices = choice.Unplanned, r.hideIn(slices.Concat(choice.Notices, notices))
 	first.Files = excuseWrites(code, code, s.Code())
 	first.Origin = folder.Origin{
 		Folder: session.FolderName(s.Here.Dir), Since: choice.Since, Bases: choice.Bases, All: all,
-		Env: r.lastingVariables(), Hidden: started.Hidden,
+		Env: r.lastingVariables(), Hidden: started.Hidden, FormerDependencies: started.FormerDependencies,
 	}
 	first.Origin.Commit, first.Origin.Uncommitted = changes.Head(s.Ctx, s.Here.Dir)
 	return first, err

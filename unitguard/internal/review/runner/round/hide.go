@@ -8,6 +8,7 @@ import (
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"unitguard/internal/dataflow"
+	"unitguard/internal/digest"
 	"unitguard/internal/engine"
 	"unitguard/internal/estate"
 	"unitguard/internal/review/choose"
@@ -43,7 +44,7 @@ func Explain(s *session.Session, record *folder.Review, u *estate.Unit, cause st
 	return s.Secrets.Explain(cause)
 }
 
-// learnSecrets reads the units' plans, and the state of each unplanned unit above one that has anything to show.
+// learnSecrets reads the units' plans, and the state of each unplanned unit that is or was above one with anything to show.
 func (r *round) learnSecrets(units []*estate.Unit) *hider {
 	h := &hider{
 		round: r, secrets: &r.session.Secrets,
@@ -60,16 +61,12 @@ func (r *round) learnSecrets(units []*estate.Unit) *hider {
 		}
 	}
 	h.decrypt(slices.Compact(estate.Sorted(slices.Concat(shown, unseen))))
-	known := r.session.Outputs
-	maps.Copy(known, r.present)
-	unseen = slices.DeleteFunc(slices.Compact(estate.Sorted(unseen)), func(u *estate.Unit) bool {
-		return known[u] != nil || r.jobs[u] != nil && r.jobs[u].Plan != nil || !u.Exists()
-	})
-	for i, read := range estate.States(unseen, state.OwnWorkspace) {
-		contents, err := read.Contents()
-		h.unread[unseen[i]] = err != nil
-		known[unseen[i]] = contents.Outputs
+	if len(shown) > 0 {
+		unseen = append(unseen, r.session.Checkout.Former(r.record.FormerDependencies)...)
 	}
+	h.readStates(slices.Compact(estate.Sorted(unseen)))
+	known := maps.Clone(r.session.Outputs)
+	maps.Copy(known, r.present)
 	for u, outputs := range known {
 		h.learn(u, outputs)
 	}
@@ -86,6 +83,20 @@ func (r *round) learnSecrets(units []*estate.Unit) *hider {
 		}
 	}
 	return h
+}
+
+// readStates passes over the units that this round has planned, and those that this command has read.
+func (h *hider) readStates(units []*estate.Unit) {
+	r := h.round
+	units = slices.DeleteFunc(units, func(u *estate.Unit) bool {
+		return r.session.Outputs[u] != nil || r.jobs[u] != nil && r.jobs[u].Plan != nil || !u.Exists()
+	})
+	for i, read := range estate.States(units, state.OwnWorkspace) {
+		contents, err := read.Contents()
+		h.unread[units[i]] = err != nil && r.present[units[i]] == nil
+		r.session.Outputs[units[i]] = contents.Outputs
+		h.secrets.Add(contents.SensitiveValues)
+	}
 }
 
 func (h *hider) learn(u *estate.Unit, outputs engine.Outputs) {
@@ -107,12 +118,6 @@ func (h *hider) learnPlan(j *job) {
 	for name, change := range j.Plan.JSON.OutputChanges {
 		if change.BeforeSensitive == true || change.AfterSensitive == true {
 			h.secret[u] = append(h.secret[u], name)
-			h.secrets.Add([]any{change.Before, change.After})
-		}
-	}
-	for name, declared := range j.Plan.JSON.Config.RootModule.Variables {
-		if variable := j.Plan.JSON.Variables[name]; declared.Sensitive && variable != nil {
-			h.secrets.Add(variable.Value)
 		}
 	}
 }
@@ -155,11 +160,12 @@ func (h *hider) fill(attempt *decide.Attempt, j *job) error {
 	}
 	hideInDiff := func(diff string) string { return secrets.Printable(h.secrets.HideInDiff(own.HideInDiff(diff))) }
 	page := j.Plan.Page
+	attempt.IsSensitive = attempt.IsSensitive || h.secrets.Finds(page.Diff) // as when it holds a former dependency's
 	page.Diff, page.Drift, page.Warnings = hideInDiff(page.Diff), hideInDiff(page.Drift), nil
 	for _, warning := range j.Plan.Page.Warnings {
 		page.Warnings = append(page.Warnings, own.HideWrapped(h.secrets.Explain(warning)))
 	}
-	page.Portable = unitrun.Digest("", unitplan.WithoutCheckout(page.Diff, h.round.session.Root(j.unit.Unit)))
+	page.Portable = digest.Short(unitrun.WithoutCheckout(page.Diff, h.round.session.Root(j.unit.Unit)))
 	attempt.Page = page
 	for _, addresses := range j.Plan.Changes.Addresses() {
 		for i := range addresses {

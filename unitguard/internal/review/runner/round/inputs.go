@@ -23,8 +23,18 @@ func lacksVariable(j *job, unknown []dataflow.Passed) bool {
 	}
 	return !slices.ContainsFunc(unknown, func(passed dataflow.Passed) bool {
 		_, isSet := j.Engine.Env["TF_VAR_"+passed.Variable]
-		return !isSet
+		return !isSet && maySetVariable(passed)
 	})
+}
+
+func maySetVariable(passed dataflow.Passed) bool {
+	switch passed.Kind {
+	case dataflow.GeneratedFile:
+		return passed.MaySetAnyVariable()
+	case dataflow.Backend, dataflow.Role, dataflow.Hook:
+		return false
+	}
+	return true
 }
 
 // missingSetting names a variable that the unit needs and that nothing sets, or is "". It is for a unit that has not
@@ -83,8 +93,7 @@ func (r *round) unsetVariables(u *estate.Unit, allPassed []dataflow.Passed) (nam
 // readsLater reports whether a hook or an optional var file may set a variable once a dependency is applied.
 func readsLater(u *estate.Unit) bool {
 	isOptional := func(block unitconfig.Block) bool { return !block.Get("optional_var_files").IsNull() }
-	return len(u.Config.All("before_hook")) > len(guardHooks(u)) ||
-		slices.ContainsFunc(u.Config.All("extra_arguments"), isOptional)
+	return hasOwnHook(u, "before_hook") || slices.ContainsFunc(u.Config.All("extra_arguments"), isOptional)
 }
 
 // noteOverrides tells the reviewer of those, since no file shows them.

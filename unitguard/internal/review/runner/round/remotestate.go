@@ -46,7 +46,7 @@ func hasRemoteState(module *tfjson.ConfigModule) bool {
 // noteRemoteState is for a plan that has read the outputs of a unit which is yet to be applied.
 func noteRemoteState(p *unitplan.Plan) {
 	if hasRemoteState(p.JSON.Config.RootModule) {
-		p.Page.StandIns = append(p.Page.StandIns, folder.StandIn{Name: remoteState})
+		p.Page.Substitutes = append(p.Page.Substitutes, folder.Substitute{Name: remoteState})
 		p.Forecast = p.Forecast.Unsettle(slices.Collect(maps.Keys(p.JSON.Config.RootModule.Outputs)))
 	}
 }

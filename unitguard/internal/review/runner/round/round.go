@@ -10,9 +10,9 @@ import (
 
 	"unitguard/internal/engine"
 	"unitguard/internal/estate"
+	"unitguard/internal/fingerprint"
 	"unitguard/internal/review/choose"
 	"unitguard/internal/review/decide"
-	"unitguard/internal/review/fingerprint"
 	"unitguard/internal/review/folder"
 	"unitguard/internal/review/runner/session"
 	"unitguard/internal/review/runner/unitplan"

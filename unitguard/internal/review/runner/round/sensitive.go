@@ -17,6 +17,7 @@ import (
 	"unitguard/internal/review/runner/session"
 	"unitguard/internal/review/runner/unitplan"
 	"unitguard/internal/trace"
+	"unitguard/internal/unitrun"
 )
 
 func decrypts(u *estate.Unit) bool {
@@ -60,7 +61,7 @@ func (h *hider) mayHaveSecret(j *job) bool {
 	switch stored, _ := j.Stored.Contents(); {
 	case strings.Contains(j.refusal, "\n"): // it quotes what another unit's run has said
 		return true
-	case len(unitplan.SensitiveIn(j.Module)) > 0, stored.HasSensitiveValues, slices.ContainsFunc(u.Ancestors(), isUnread):
+	case len(unitrun.SensitiveIn(j.Module)) > 0, len(stored.SensitiveValues) > 0, slices.ContainsFunc(u.Ancestors(), isUnread):
 		return true
 	case j.Plan != nil:
 		return j.Plan.HasSensitiveValues || j.Mentions("sensitive(")

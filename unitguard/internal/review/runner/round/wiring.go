@@ -104,8 +104,13 @@ func isModuleShown(u *estate.Unit) bool {
 		text, _ := trace.Text(file.Contents)
 		return engine.IsModuleFile(file.Path) && (!file.Contents.IsKnown() || strings.Contains(text, "variable"))
 	}
-	return err == nil && len(open)+len(u.Config.All("before_hook", "after_hook")) == len(guardHooks(u)) &&
-		len(u.Estate.Terragrunt.Flags("source", "source-map")) == 0 && !slices.ContainsFunc(files, mayDeclare)
+	switch {
+	case err != nil, len(u.Estate.Terragrunt.Flags("source", "source-map")) > 0: // its source is elsewhere
+		return false
+	case len(open) > 0, hasOwnHook(u, "before_hook", "after_hook"): // any file may be written into it
+		return false
+	}
+	return !slices.ContainsFunc(files, mayDeclare)
 }
 
 func declaredIn(module engine.Module) func(string) bool {
@@ -115,8 +120,9 @@ func declaredIn(module engine.Module) func(string) bool {
 	}
 }
 
-func guardHooks(u *estate.Unit) []unitconfig.Block {
-	return slices.DeleteFunc(u.Config.All("before_hook"), func(b unitconfig.Block) bool { return b.Name != "unitguard" })
+// hasOwnHook does not count the guard's.
+func hasOwnHook(u *estate.Unit, kinds ...string) bool {
+	return slices.ContainsFunc(u.Config.All(kinds...), func(hook unitconfig.Block) bool { return hook.Name != "unitguard" })
 }
 
 // uses reports whether the output may reach the engine. With evenUndeclared, an input that the module ignores

@@ -57,12 +57,6 @@ func (s *Session) newCall(all RunAll, parent terragrunt.Invocation, asked *stand
 // Entry is what the review knew of the unit when this run began, which may be nothing.
 func (c *Call) Entry() *folder.Unit { return cmp.Or(c.Record.Unit(c.Unit.Path), &folder.Unit{}) }
 
-// Location is that of the state which the engine would use.
-func (c *Call) Location() state.Location {
-	backend, _ := c.Describe().Backend() // the engine reports one that it cannot read
-	return state.LocationOf(backend, c.Engine.Dir, c.Engine.Workspace())
-}
-
 // programOf returns "", which cannot be started, for a unit whose engine is not known.
 func programOf(u *estate.Unit) string {
 	program, _ := u.Engine()

@@ -10,17 +10,15 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
-
-	"golang.org/x/sys/unix"
 
 	"unitguard/internal/cache"
+	"unitguard/internal/digest"
 	"unitguard/internal/engine"
 	"unitguard/internal/estate"
 	"unitguard/internal/review/folder"
 	"unitguard/internal/state"
 	"unitguard/internal/terragrunt"
-	"unitguard/internal/unitconfig"
+	"unitguard/internal/unitrun"
 )
 
 // maxCarried is how many bytes of built files travel with one unit's plan.
@@ -59,7 +57,7 @@ func builtFiles(u *estate.Unit, e engine.Engine) (paths []string, err error) {
 	generated, _ := u.Config.Generated()
 	fetches := map[string]string{root: terragrunt.VersionFile, modules: "modules.json"}
 	for _, dir := range slices.Sorted(maps.Keys(fetches)) {
-		fetched := changedAt(filepath.Join(dir, fetches[dir]))
+		fetched := cache.ChangedAt(filepath.Join(dir, fetches[dir]))
 		if fetched.IsZero() || !estate.Within(root, dir) {
 			continue
 		}
@@ -70,37 +68,15 @@ func builtFiles(u *estate.Unit, e engine.Engine) (paths []string, err error) {
 				return err
 			case entry.IsDir() && isOurs:
 				return fs.SkipDir
-			case !entry.Type().IsRegular() && entry.Type() != fs.ModeSymlink, isOurs, !changedAt(path).After(fetched):
-			case engine.IsModuleFile(path), state.IsFile(path), isGenerated(generated, e.Dir, path):
-			case !isUnitsOwn(u.Dir, e.Dir, path):
+			case !entry.Type().IsRegular() && entry.Type() != fs.ModeSymlink, isOurs, !cache.ChangedAt(path).After(fetched):
+			case engine.IsModuleFile(path), state.IsFile(path), unitrun.IsGenerated(generated, e.Dir, path):
+			case !cache.IsUnitsOwn(u.Dir, e.Dir, path):
 				paths = append(paths, path)
 			}
 			return nil
 		}))
 	}
 	return paths, err
-}
-
-func isGenerated(files []unitconfig.Generated, workDir, path string) bool {
-	return slices.ContainsFunc(
-		files,
-		func(file unitconfig.Generated) bool { return unitconfig.Abs(workDir, file.Path) == path },
-	)
-}
-
-// IsFromSource reports whether a file of a module is as Terragrunt or init has fetched it, or is the unit's own.
-func (c *Call) IsFromSource(path string) bool {
-	generated, _ := c.Describe().Generated() // the unit's values have needed them too
-	fetched := filepath.Join(cache.Root(c.Engine.Dir), terragrunt.VersionFile)
-	switch modules := filepath.Join(c.Engine.DataDir(), "modules"); {
-	case isGenerated(generated, c.Engine.Dir, path):
-		return false
-	case estate.Within(modules, path):
-		fetched = filepath.Join(modules, "modules.json")
-	case !estate.Within(filepath.Dir(fetched), path) || changedAt(fetched).IsZero():
-		return true
-	}
-	return !changedAt(path).After(changedAt(fetched)) || isUnitsOwn(c.Unit.Dir, c.Engine.Dir, path)
 }
 
 // Lock returns the text of the dependency lock file. A module with no provider has none.
@@ -118,26 +94,6 @@ func isToolsOwn(entry fs.DirEntry) bool {
 		strings.HasPrefix(name, ".terragrunt") || strings.HasPrefix(name, ".unitguard")
 }
 
-// isUnitsOwn reports whether a file in the cache is the copy of one in the unit's folder, which every run makes anew.
-func isUnitsOwn(unitDir, workDir, path string) bool {
-	name, _ := filepath.Rel(workDir, path) // both are absolute
-	own, err := folder.Digest(filepath.Join(unitDir, name))
-	if err != nil {
-		return false
-	}
-	copied, _ := folder.Digest(path) // one that cannot be read is no copy
-	return own == copied
-}
-
-// changedAt is zero for a file that is missing. It is not the time of modification, which an archive can set.
-func changedAt(path string) time.Time {
-	var status unix.Stat_t
-	if unix.Lstat(path, &status) != nil {
-		return time.Time{}
-	}
-	return time.Unix(status.Ctim.Unix())
-}
-
 func describeFile(root, path string) (file folder.File, err error) {
 	info, err := os.Lstat(path)
 	if err != nil {
@@ -149,7 +105,7 @@ func describeFile(root, path string) (file folder.File, err error) {
 		file.Link, err = os.Readlink(path)
 	} else {
 		file.Size = info.Size()
-		file.Digest, err = folder.Digest(path)
+		file.Digest, err = digest.OfFile(path)
 	}
 	return file, err
 }
@@ -163,7 +119,7 @@ func isPresent(root string, file folder.File) bool {
 func CheckCarried(u *estate.Unit, entry *folder.Unit, plans folder.Plans) error {
 	total := size(entry.Built)
 	for _, file := range entry.Built {
-		copied, _ := folder.Digest(plans.Copy(file)) // it is "" for one that is missing
+		copied, _ := digest.OfFile(plans.Copy(file)) // it is "" for one that is missing
 		switch {
 		case copied == file.Digest, isPresent(cache.Root(u.LastWorkDir(u.Dir)), file):
 		case total > maxCarried:
@@ -180,7 +136,7 @@ func CheckCarried(u *estate.Unit, entry *folder.Unit, plans folder.Plans) error 
 func (c *Call) Unpack() error {
 	entry := c.Entry()
 	dir := cache.Root(c.Engine.Dir)
-	fetched := changedAt(filepath.Join(dir, terragrunt.VersionFile))
+	fetched := cache.ChangedAt(filepath.Join(dir, terragrunt.VersionFile))
 	if fetched.IsZero() {
 		return nil
 	}
@@ -188,13 +144,13 @@ func (c *Call) Unpack() error {
 	if err != nil {
 		return err
 	}
-	if lock := filepath.Join(c.Engine.Dir, engine.LockFile); entry.Lock != "" && changedAt(lock).IsZero() {
+	if lock := filepath.Join(c.Engine.Dir, engine.LockFile); entry.Lock != "" && cache.ChangedAt(lock).IsZero() {
 		err = os.WriteFile(lock, []byte(entry.Lock), 0o644)
 	}
 	for _, file := range entry.Built {
 		path := filepath.Join(dir, file.Path)
-		written := changedAt(path)
-		isRebuilt := written.After(c.since) && written.After(fetched) && !isUnitsOwn(c.Unit.Dir, c.Engine.Dir, path)
+		written := cache.ChangedAt(path)
+		isRebuilt := written.After(c.since) && written.After(fetched) && !cache.IsUnitsOwn(c.Unit.Dir, c.Engine.Dir, path)
 		// init would take a module's folder for one that it has fetched.
 		isEarly := c.command == "init" && estate.Within(c.Engine.DataDir(), path)
 		if !isRebuilt && !isEarly && !state.IsFile(path) && !isPresent(dir, file) {

@@ -111,10 +111,10 @@ func (s *Session) Enter(record *folder.Review) error {
 
 // Root is the top of the unit's checkout, which for a removed unit is the copy of its base.
 func (s *Session) Root(u *estate.Unit) string {
-	if u.Estate == s.Here {
-		return s.root
+	if u.IsOfBase() {
+		return u.Estate.Root(nil)
 	}
-	return u.Estate.Root(nil)
+	return s.root
 }
 
 // Files returns those of an estate's checkout. It is for one goroutine, between the runs of Terragrunt.

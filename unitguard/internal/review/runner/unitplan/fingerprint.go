@@ -12,10 +12,12 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"unitguard/internal/changes"
 	"unitguard/internal/dataflow"
+	"unitguard/internal/digest"
 	"unitguard/internal/engine"
 	"unitguard/internal/estate"
-	"unitguard/internal/review/fingerprint"
+	"unitguard/internal/fingerprint"
 	"unitguard/internal/review/runner/session"
 	"unitguard/internal/state"
 	"unitguard/internal/trace"
@@ -30,7 +32,7 @@ type parts = map[fingerprint.Kind]fingerprint.Parts
 func ofPlan(c *session.Call, p *Plan, stored state.State, unknown []dataflow.Passed) (fingerprint.Fingerprint, error) {
 	module, _ := c.Describe().Module() // the engine has just planned it
 	earlier := c.Entry().Fingerprint
-	f := fingerprint.Fingerprint{Salt: cmp.Or(earlier.Salt, rand.Text()), Sensitive: SensitiveIn(module)}
+	f := fingerprint.Fingerprint{Salt: cmp.Or(earlier.Salt, rand.Text()), Sensitive: unitrun.SensitiveIn(module)}
 	f.Parts = earlier.Parts // so that a value which is new each time is seen to be
 	f, err := OfCall(c, f)
 	contents, stateErr := stored.Contents()
@@ -39,9 +41,9 @@ func ofPlan(c *session.Call, p *Plan, stored state.State, unknown []dataflow.Pas
 	}
 	f.Parts[fingerprint.State] = fingerprint.OfState(contents.Version)
 	values, _ := c.Describe().Values() // OfCall has had them
-	f.Parts[fingerprint.TypedInput] = salted(f.Salt, values.Typed)
+	f.Parts[fingerprint.TypedInput] = f.Salted(values.Typed)
 	f.Parts[fingerprint.Engine] = fingerprint.One(c.ReleaseOf(p.JSON))
-	f.Parts[fingerprint.Providers] = fingerprint.One(unitrun.Digest("", engine.LockedVersions(c.Lock())))
+	f.Parts[fingerprint.Providers] = fingerprint.One(digest.Short(engine.LockedVersions(c.Lock())))
 	for _, passed := range unknown {
 		leaveOpen(f, passed)
 	}
@@ -52,43 +54,28 @@ func ofPlan(c *session.Call, p *Plan, stored state.State, unknown []dataflow.Pas
 // its state. The result can be compared with then.
 func OfCall(c *session.Call, then fingerprint.Fingerprint) (fingerprint.Fingerprint, error) {
 	run, root := c.Describe(), c.Session.Root(c.Unit)
-	values, valuesErr := run.Values()
-	modules, modulesErr := modulesDigest(c, then.Sensitive)
-	if err := errors.Join(valuesErr, modulesErr); err != nil {
+	now, err := run.Fingerprint(then, root)
+	if err != nil {
 		return then, err
 	}
-	now := fingerprint.Fingerprint{Salt: then.Salt, Sensitive: then.Sensitive, Parts: parts{
-		fingerprint.Backend:         fingerprint.One(unitrun.Digest("", WithoutCheckout(c.Location().Address(), root))),
-		fingerprint.Workspace:       fingerprint.One(c.Engine.Workspace()),
-		fingerprint.Modules:         fingerprint.One(modules),
-		fingerprint.Input:           salted(then.Salt, values.Configured),
-		fingerprint.GeneratedFile:   salted(then.Salt, values.Generated),
-		fingerprint.WithoutCheckout: {},
-	}}
+	values, _ := run.Values() // Fingerprint has had them
+	portable := map[string]string{}
 	for kind, texts := range map[fingerprint.Kind]map[string]string{
 		fingerprint.Input: values.Configured, fingerprint.GeneratedFile: values.Generated,
 	} {
 		for name, text := range texts {
-			if bare := WithoutCheckout(text, root); bare != text {
-				part := fingerprint.Part{Kind: kind, Name: name}
-				now.Parts[fingerprint.WithoutCheckout][part.String()] = unitrun.Digest(then.Salt, bare)
+			if bare := unitrun.WithoutCheckout(text, root); bare != text {
+				portable[fingerprint.Part{Kind: kind, Name: name}.String()] = bare
 			}
 		}
 	}
+	now.Parts[fingerprint.Input], now.Parts[fingerprint.WithoutCheckout] = now.Salted(values.Configured), now.Salted(portable)
 	if c.Unit.Allows("stale_plan") {
 		delete(now.Parts, fingerprint.Input)
 		delete(now.Parts, fingerprint.GeneratedFile)
 	}
 	openWhatIsNewEachTime(c, then, now)
 	return now, nil
-}
-
-func salted(salt string, texts map[string]string) fingerprint.Parts {
-	digests := fingerprint.Parts{}
-	for name, text := range texts {
-		digests[name] = unitrun.Digest(salt, text)
-	}
-	return digests
 }
 
 // partOf is the one that holds a passed value, if it has a part of its own.
@@ -156,21 +143,40 @@ func runsToAnotherValue(run *unitrun.Run, passed dataflow.Passed) bool {
 // OfFiles returns the parts of a unit's fingerprint that need no run of Terragrunt. They can be compared with those of
 // then. uses names the outputs that it reads.
 func OfFiles(
-	s *session.Session,
-	u *estate.Unit,
-	then fingerprint.Fingerprint,
-	uses map[string][]string,
+	s *session.Session, u *estate.Unit, then fingerprint.Fingerprint, uses map[string][]string,
 ) map[fingerprint.Kind]fingerprint.Parts {
 	root, files := s.Root(u), s.Files(u.Estate)
 	path, _ := filepath.Rel(root, u.Dir) // both are absolute
+	counted, untracked := files.ReadBy(u)
 	found := parts{
-		fingerprint.Path: fingerprint.One(path),
-		fingerprint.File: files.Digests(root, files.ReadBy(u), then.Sensitive),
+		fingerprint.Path:          fingerprint.One(path),
+		fingerprint.File:          files.Digests(root, counted, then.Sensitive),
+		fingerprint.UntrackedFile: then.Salted(files.Digests(root, untracked, then.Sensitive)),
+	}
+	if then.Has(fingerprint.File) {
+		countAsThen(found[fingerprint.File], then, func(name string) string {
+			return files.Digests(root, []string{filepath.Join(root, name)}, then.Sensitive)[name]
+		})
 	}
 	if then.Has(fingerprint.Input) {
 		found[fingerprint.OwnInput] = ownInputs(u, then, uses, root)
 	}
 	return found
+}
+
+// countAsThen makes it no change that git has begun or ceased to track a file. A review of format 4 does not say which
+// data lay untracked.
+func countAsThen(now fingerprint.Parts, then fingerprint.Fingerprint, digestOf func(name string) string) {
+	for name, salted := range then.Salted(now) {
+		wasUntracked := then.Parts[fingerprint.UntrackedFile][name] == salted ||
+			!then.Has(fingerprint.UntrackedFile) && !changes.IsWrittenByPeople(name)
+		if wasUntracked && then.Parts[fingerprint.File][name] == "" {
+			delete(now, name)
+		}
+	}
+	for name := range then.Parts[fingerprint.File] {
+		now[name] = digestOf(name)
+	}
 }
 
 // ownInputs replaces each output by its mock, or by a fixed text, so that the digests say nothing of the dependencies.
@@ -189,7 +195,7 @@ func ownInputs(u *estate.Unit, then fingerprint.Fingerprint, uses map[string][]s
 	if err != nil { // its files have changed then
 		return nil
 	}
-	inputs, digests := trace.Attributes(trace.Plain(config.Inputs)), fingerprint.Parts{}
+	inputs, texts := trace.Attributes(trace.Plain(config.Inputs)), map[string]string{}
 	for name := range then.Parts[fingerprint.Input] {
 		value := trace.Or(inputs[name])
 		if text, isSet := u.Estate.Terragrunt.Env["TF_VAR_"+name]; isSet {
@@ -202,7 +208,7 @@ func ownInputs(u *estate.Unit, then fingerprint.Fingerprint, uses map[string][]s
 			}
 			return true, nil
 		})
-		digests[name] = unitrun.Digest(then.Salt, WithoutCheckout(known.String(), root))
+		texts[name] = unitrun.WithoutCheckout(known.String(), root)
 	}
-	return digests
+	return then.Salted(texts)
 }

@@ -33,7 +33,7 @@ type previewer struct {
 	// expressions has one for each variable that the engine is to see as unknown.
 	expressions map[string]string
 	// kept lists what has its present value or its mock instead.
-	kept []folder.StandIn
+	kept []folder.Substitute
 	// oldState is the text of a state that is yet to be moved to the unit, or nil.
 	oldState []byte
 	// refusal is the plan that prevent_destroy has stopped, if any. The next one is made without that protection.
@@ -80,12 +80,12 @@ func (p *previewer) keep(passed dataflow.Passed) {
 	delete(p.expressions, passed.Variable)
 	if !p.isKept(passed) {
 		reach := p.reach(passed)
-		p.kept = append(p.kept, folder.StandIn{Name: passed.Name, Providers: reach.Providers, Resources: reach.Resources})
+		p.kept = append(p.kept, folder.Substitute{Name: passed.Name, Providers: reach.Providers, Resources: reach.Resources})
 	}
 }
 
 func (p *previewer) isKept(passed dataflow.Passed) bool {
-	return slices.ContainsFunc(p.kept, func(kept folder.StandIn) bool { return kept.Name == passed.Name })
+	return slices.ContainsFunc(p.kept, func(kept folder.Substitute) bool { return kept.Name == passed.Name })
 }
 
 // plan falls back for the inputs that the engine cannot plan with as unknown, and in the end plans the module itself.
@@ -190,7 +190,7 @@ func (p *previewer) describe(made *Plan) (err error) {
 	for _, passed := range UnknownIn(p.allPassed) {
 		made.Page.Unknown = words.Set(made.Page.Unknown, []string{passed.Name})
 	}
-	made.Page.StandIns, made.IsFromCopy = p.kept, p.needsCopy()
+	made.Page.Substitutes, made.IsFromCopy = p.kept, p.needsCopy()
 	if p.refusal != nil {
 		for _, address := range protectedIn(*p.refusal) {
 			made.Page.Protected = words.Set(made.Page.Protected, []string{effect.WithoutKeys(address)})
@@ -211,7 +211,7 @@ func (p *previewer) describe(made *Plan) (err error) {
 	return err
 }
 
-// unsettleOutputs keeps a stand-in value from reaching the next preview as if it were known.
+// unsettleOutputs keeps a substitute from reaching the next preview as if it were known.
 func (p *previewer) unsettleOutputs(made *Plan) (decide.Forecast, error) {
 	module, err := p.code.Trace(slices.DeleteFunc(slices.Clone(p.allPassed), p.isNotKept))
 	if err != nil {

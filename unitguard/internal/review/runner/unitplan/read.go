@@ -12,9 +12,9 @@ import (
 
 	"unitguard/internal/engine"
 	"unitguard/internal/estate"
+	"unitguard/internal/fingerprint"
 	"unitguard/internal/review/decide"
 	"unitguard/internal/review/effect"
-	"unitguard/internal/review/fingerprint"
 	"unitguard/internal/review/folder"
 	"unitguard/internal/review/runner/session"
 	"unitguard/internal/unitconfig"
@@ -57,6 +57,7 @@ func readPlan(c *session.Call, printed string) (*Plan, error) {
 	if shown.Config == nil || shown.Config.RootModule == nil {
 		return nil, errors.New("the engine shows no configuration in it")
 	}
+	c.Session.Secrets.Add(effect.SensitiveValues(shown))
 	_, notPlain := engine.FromPlan(file, "tfstate")
 	p := &Plan{
 		JSON: shown, Changes: effect.Of(shown, args.On("refresh-only")), Lock: string(c.Lock()), Overriding: overriding(run),

@@ -4,20 +4,19 @@ package unitplan
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
 	"strings"
 
 	tfjson "github.com/hashicorp/terraform-json"
 	"github.com/zclconf/go-cty/cty"
 
 	"unitguard/internal/dataflow"
-	"unitguard/internal/engine"
 	"unitguard/internal/review/decide"
 	"unitguard/internal/review/runner/session"
 	"unitguard/internal/review/secrets"
 	"unitguard/internal/standin"
 	"unitguard/internal/state"
 	"unitguard/internal/trace"
+	"unitguard/internal/unitrun"
 	"unitguard/internal/variables"
 )
 
@@ -113,7 +112,7 @@ func LearnInputs(c *session.Call) {
 	run := c.Describe()
 	module, _ := run.Module() // one that cannot be read gives the engine no variable either
 	settings, _ := run.Settings("plan", func(variables.Settings) []cty.Value { return nil })
-	for _, name := range SensitiveIn(module) {
+	for _, name := range unitrun.SensitiveIn(module) {
 		c.Session.Secrets.Add(c.Engine.Env["TF_VAR_"+name])
 		AddLeaves(&c.Session.Secrets, settings.Winner(name).Value)
 	}
@@ -126,15 +125,4 @@ func AddLeaves(set *secrets.Set, value cty.Value) {
 			set.Add(text)
 		}
 	})
-}
-
-// SensitiveIn names the module's sensitive and ephemeral variables.
-func SensitiveIn(module engine.Module) (names []string) {
-	for name, variable := range module.Variables {
-		if variable.Sensitive || variable.Ephemeral {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return names
 }

@@ -1,4 +1,4 @@
-// Package fingerprint says what a unit was planned from. The checks before an apply, the test for a surprise and the
+// Package fingerprint says what a unit was planned from. The staleness of a saved plan, the test for a surprise and the
 // review's id are all read from that.
 package fingerprint
 
@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"unitguard/internal/digest"
 	"unitguard/internal/engine"
 )
 
@@ -22,7 +23,8 @@ const (
 	Workspace Kind = "workspace"
 	Engine    Kind = "engine"
 	Providers Kind = "providers"
-	// Modules is the code as the engine has it, and so also a source whose branch has moved.
+	// Modules is the code as the engine has it, and so also a source whose branch has moved. It has a part for
+	// each file, or a single one in a review of format 4.
 	Modules Kind = "modules"
 	// File has a part for each file of the repository that the unit reads.
 	File Kind = "file"
@@ -38,6 +40,10 @@ const (
 	// WithoutCheckout has each input and generated file that holds the checkout's path again, without that path.
 	WithoutCheckout Kind = "without checkout"
 	State           Kind = "state"
+	// UntrackedFile has the data that lies among a unit's files, and that git does not track yet.
+	UntrackedFile Kind = "untracked file"
+	// VarFile has a part for each one that was named for this plan alone.
+	VarFile Kind = "var file"
 )
 
 // Public lists the first group.
@@ -52,6 +58,8 @@ type Parts map[string]string
 // Fingerprint has no entry for a kind that nobody has looked at.
 type Fingerprint struct {
 	Salt string `json:",omitempty"`
+	// Rounds slows the salted digests down, for a fingerprint that is kept where no secret is.
+	Rounds int `json:",omitempty"`
 	// Sensitive names the variables whose values are left out of each file's digest.
 	Sensitive []string       `json:",omitempty"`
 	Parts     map[Kind]Parts `json:",omitempty"`
@@ -64,6 +72,39 @@ type Part struct {
 }
 
 func (p Part) String() string { return string(p.Kind) + " " + p.Name }
+
+// Subject names the part in a sentence.
+func (p Part) Subject() string {
+	switch {
+	case p.Kind == Providers:
+		return "a provider's version"
+	case p.Kind == Modules && p.Name == "":
+		return "the code of its module"
+	case p.Kind == Modules:
+		return "the module's " + p.Name
+	case p.Kind == State:
+		return "its state"
+	case p.Name == "":
+		return "the " + string(p.Kind)
+	case p.Kind == File, p.Kind == VarFile:
+		return "the " + p.String()
+	case p.Kind == OwnInput, p.Kind == TypedInput:
+		return "input " + p.Name
+	}
+	return p.String()
+}
+
+// Salted returns the digests of texts that may be secrets.
+func (f Fingerprint) Salted(texts map[string]string) Parts {
+	parts := Parts{}
+	for name, text := range texts {
+		parts[name] = digest.Short(f.Salt + text)
+		if f.Rounds > 0 {
+			parts[name] = digest.Slow(f.Salt, text, f.Rounds)
+		}
+	}
+	return parts
+}
 
 // One returns the parts of a kind that has a single one.
 func One(text string) Parts { return Parts{"": text} }
@@ -78,6 +119,9 @@ func (f Fingerprint) Text(kind Kind) string { return f.Parts[kind][""] }
 
 // Has reports whether the kind has been looked at.
 func (f Fingerprint) Has(kind Kind) bool { return f.Parts[kind] != nil }
+
+// HasPart reports whether it has that one.
+func (f Fingerprint) HasPart(part Part) bool { return f.Parts[part.Kind][part.Name] != "" }
 
 // With returns the fingerprint with the parts of other kinds added, or put in the place of its own.
 func (f Fingerprint) With(more map[Kind]Parts) Fingerprint {
