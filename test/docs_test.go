@@ -61,7 +61,7 @@ func pages(t *testing.T) map[string]string {
 }
 
 func TestTheManualIsShort(t *testing.T) {
-	if words := len(strings.Fields(strings.Join(slices.Collect(maps.Values(pages(t))), " "))); words > 9000 {
+	if words := len(strings.Fields(strings.Join(slices.Collect(maps.Values(pages(t))), " "))); words >= 8000 {
 		t.Errorf("it has %d words", words)
 	}
 }

@@ -85,7 +85,10 @@ func shell(ts *testscript.TestScript, script string, args ...string) string {
 func cmdApprove(ts *testscript.TestScript, args []string) {
 	wantArgs(ts, args, 1, "approve NUMBER")
 	g := gitHubOf(ts)
-	review := object{"state": "APPROVED", "user": object{"login": "reviewer"}, "submitted_at": g.tick()}
+	review := object{
+		"state": "APPROVED", "user": object{"login": "reviewer"}, "submitted_at": g.tick(),
+		"commit_id": shell(ts, `git rev-parse "pull-$0"`, args[0]),
+	}
 	g.reviews[args[0]] = append(g.reviews[args[0]], review)
 }
 

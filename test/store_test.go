@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"slices"
@@ -15,14 +18,15 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-var buckets = []string{"team", "staging", "prod"}
+var buckets = []string{"team", "shared", "staging", "prod"}
 
-// identities has an administrator, and two roles for each bucket. A role's name is also both of its keys.
+// identities has an administrator, and two roles for each bucket. A role's name is also both of its keys,
+// and each may read the bucket shared.
 func identities() []byte {
 	all := []object{identity("test-key", "test-secret", "Admin", "Read", "Write", "List")}
 	for _, b := range buckets {
-		all = append(all, identity(b+"-plan", b+"-plan", "Read:"+b, "List:"+b),
-			identity(b+"-apply", b+"-apply", "Read:"+b, "List:"+b, "Write:"+b))
+		all = append(all, identity(b+"-plan", b+"-plan", "Read:"+b, "List:"+b, "Read:shared", "List:shared"),
+			identity(b+"-apply", b+"-apply", "Read:"+b, "List:"+b, "Read:shared", "List:shared", "Write:"+b))
 	}
 	text, _ := json.Marshal(object{"identities": all})
 	return text
@@ -86,6 +90,22 @@ func cmdStore(ts *testscript.TestScript, _ []string) {
 	ts.Setenv("STORE", urls["s3.port"])
 	ts.Setenv("AWS_ACCESS_KEY_ID", "test-key")
 	ts.Setenv("AWS_SECRET_ACCESS_KEY", "test-secret")
+}
+
+// expiringLogins puts the store behind a proxy that refuses every request while the file $WORK/expired exists.
+func cmdExpiringLogins(ts *testscript.TestScript, _ []string) {
+	store, err := url.Parse(ts.Getenv("STORE"))
+	ts.Check(err)
+	proxy, expired := httputil.NewSingleHostReverseProxy(store), ts.Getenv("WORK")+"/expired"
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if exists(expired) {
+			http.Error(w, "<Error><Code>AccessDenied</Code><Message>expired</Message></Error>", http.StatusForbidden)
+			return
+		}
+		proxy.ServeHTTP(w, r)
+	}))
+	ts.Defer(server.Close)
+	ts.Setenv("STORE", server.URL)
 }
 
 // status returns 0 if nothing answers.

@@ -20,9 +20,10 @@ type values = map[string]string
 
 // yamlStep is a step or a job.
 type yamlStep struct {
-	ID, If, Uses, Run, Needs, Concurrency string
-	Env, With                             values
-	Steps                                 []yamlStep
+	ID, If, Uses, Run, Needs string
+	Env, With, Secrets       values
+	Steps                    []yamlStep
+	Concurrency              struct{ Group string }
 }
 
 // yamlFile is a workflow or an action.
@@ -46,6 +47,7 @@ var actions = values{
 	"actions/cache/restore": `test -d "$WORK/$with_key" || exit 0
 		ln -s "$WORK/$with_key" "$with_path"; echo cache-hit=true >>"$GITHUB_OUTPUT"`,
 	"aws-actions/configure-aws-credentials": `role=${with_role_to_assume##*/}; echo "logged in as $role"
+		test -e "$WORK/stay-expired" || rm -f "$WORK/expired"
 		printf '%s\n' "AWS_ACCESS_KEY_ID=$role" "AWS_SECRET_ACCESS_KEY=$role" >>"$GITHUB_ENV"`,
 }
 
@@ -68,16 +70,17 @@ func cmdWorkflow(ts *testscript.TestScript, args []string) {
 		name, value, _ := strings.Cut(setting, "=")
 		given[name] = value
 	}
+	commit := shell(ts, "git rev-parse HEAD")
 	payload, err := json.Marshal(object{
-		"pull_request": object{"number": json.Number(given["number"])}, "inputs": given,
+		"pull_request": object{"number": json.Number(given["number"]), "head": object{"sha": commit}}, "inputs": given,
 		"repository": object{"private": given["public"] == "", "default_branch": "main"},
 	})
 	work := ts.Getenv("WORK")
 	ts.Check(errors.Join(err, os.WriteFile(work+"/event.json", payload, 0o600)))
 	env := values{
 		"GITHUB_EVENT_NAME": args[0], "GITHUB_EVENT_PATH": work + "/event.json", "GITHUB_REPOSITORY": "team/live",
-		"GITHUB_SHA": shell(ts, "git rev-parse HEAD"), "GITHUB_REF": "refs/heads/main", "GITHUB_BASE_REF": "main",
-		"PATH": work + "/machine:/usr/bin:/bin",
+		"GITHUB_SHA": commit, "GITHUB_REF": "refs/heads/main", "GITHUB_BASE_REF": "main",
+		"GITHUB_SERVER_URL": "https://git.invalid", "GITHUB_RUN_ID": "1", "PATH": work + "/machine:/usr/bin:/bin",
 	}
 	if given["number"] != "" {
 		shell(ts, `git push -qf origin "HEAD:refs/heads/pull-$0"`, given["number"])
@@ -86,13 +89,13 @@ func cmdWorkflow(ts *testscript.TestScript, args []string) {
 		env[name] = ts.Getenv(name)
 	}
 	caller, hasFailed := readYAML(ts, ".github/workflows/terragrunt.yml"), false
-	for _, name := range []string{"staging", "prod"} {
-		call := caller.Jobs[name]
+	for _, name := range []string{"shared", "staging", "prod"} {
+		call, isCalled := caller.Jobs[name]
 		contexts := values{
 			"github.event_name": args[0], "github.token": "job-token",
 			"github.event.pull_request.number": given["number"], "github.event.inputs.environment": given["environment"],
 		}
-		if (&runner{contexts: contexts, failed: hasFailed && call.Needs != ""}).allows(call.If) {
+		if isCalled && (&runner{contexts: contexts, failed: hasFailed && call.Needs != ""}).allows(call.If) {
 			hasFailed = callWorkflow(ts, call, contexts, env)
 		}
 	}
@@ -105,6 +108,9 @@ func callWorkflow(ts *testscript.TestScript, call yamlStep, contexts, env values
 	for name, input := range called.On.Call.Inputs {
 		contexts["inputs."+name] = cmp.Or(call.With[name], input.Default)
 	}
+	for name, value := range call.Secrets { // the scenario writes them out
+		contexts["secrets."+name] = value
+	}
 	for _, job := range called.Jobs {
 		home := ts.Getenv("WORK") + "/" + call.With["environment"]
 		r := &runner{ts: ts, home: home, contexts: maps.Clone(contexts), env: maps.Clone(env)}
@@ -114,7 +120,7 @@ func callWorkflow(ts *testscript.TestScript, call yamlStep, contexts, env values
 		ts.Check(errors.Join(os.RemoveAll(home), os.MkdirAll(home+"/checkout", 0o700)))
 		maps.Copy(r.env, r.expandAll("", called.Env))
 		r.runAll(job.Steps)
-		_, _ = fmt.Fprintf(ts.Stdout(), "%s: %s\n", r.expand(job.Concurrency), r.value("job.status"))
+		_, _ = fmt.Fprintf(ts.Stdout(), "%s: %s\n", r.expand(job.Concurrency.Group), r.value("job.status"))
 		hasFailed = hasFailed || r.failed
 	}
 	return hasFailed
@@ -126,6 +132,7 @@ type runner struct {
 	home          string
 	contexts, env values
 	failed        bool
+	masks         []string
 }
 
 var expression = regexp.MustCompile(`\$\{\{(.*?)\}\}`)
@@ -195,7 +202,8 @@ func (r *runner) run(step yamlStep) {
 	}
 	files := values{"GITHUB_OUTPUT": r.home + "/output", "GITHUB_ENV": r.home + "/env", "GITHUB_PATH": r.home + "/path"}
 	cmd := exec.Command("bash", "-e", "-o", "pipefail", "-c", script)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = r.home+"/checkout", r.ts.Stdout(), r.ts.Stdout()
+	var log strings.Builder
+	cmd.Dir, cmd.Stdout, cmd.Stderr = r.home+"/checkout", &log, &log
 	cmd.Env = []string{"RUNNER_TEMP=" + r.home, "GITHUB_STEP_SUMMARY=" + r.home + "/summary.md"}
 	for _, settings := range []values{files, r.env, r.expandAll("with_", step.With), r.expandAll("", step.Env)} {
 		for name, value := range settings {
@@ -203,6 +211,7 @@ func (r *runner) run(step yamlStep) {
 		}
 	}
 	r.failed = r.runUnlessCancelled(cmd) != nil || r.failed
+	r.print(log.String())
 	for variable, path := range files {
 		text, _ := os.ReadFile(path) // most steps write none of them
 		for line := range strings.Lines(string(text)) {
@@ -216,6 +225,17 @@ func (r *runner) run(step yamlStep) {
 			}
 		}
 		r.ts.Check(os.RemoveAll(path))
+	}
+}
+
+// print hides each value from the line on that has asked for it, as GitHub's log does.
+func (r *runner) print(log string) {
+	for line := range strings.Lines(log) {
+		if value, isMask := strings.CutPrefix(line, "::add-mask::"); isMask {
+			r.masks = append(r.masks, strings.TrimSpace(value), "***")
+		} else {
+			_, _ = fmt.Fprint(r.ts.Stdout(), strings.NewReplacer(r.masks...).Replace(line))
+		}
 	}
 }
 

@@ -8,7 +8,7 @@ runs:
   using: composite
   steps:
     - id: tools
-      uses: mamba-org/setup-micromamba@v2
+      uses: mamba-org/setup-micromamba@v3
       with:
         environment-name: tools
         create-args: ${{ inputs.tools }}
@@ -18,12 +18,12 @@ runs:
       env:
         TOOLS: ${{ steps.tools.outputs.environment-path }}
     - id: cache
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         path: ${{ steps.source.outputs.folder }}
         key: ${{ steps.source.outputs.key }}
     - if: steps.cache.outputs.cache-hit != 'true'
-      uses: actions/setup-go@v5
+      uses: actions/setup-go@v7
       with:
         go-version: "1.26"
         cache: false
@@ -32,7 +32,7 @@ runs:
       run: '"$GITHUB_ACTION_PATH/install.sh" build'
     # It is saved at once, so that a job which fails later has still built it.
     - if: steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: ${{ steps.source.outputs.folder }}
         key: ${{ steps.source.outputs.key }}

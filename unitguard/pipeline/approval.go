@@ -2,90 +2,85 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"net/http"
-	"os"
-	"regexp"
 	"slices"
 	"strings"
-	"time"
+
+	"unitguard/internal/git"
 )
 
-// identity is the line of a page that gives the review's id, and the commit that was planned.
-var identity = regexp.MustCompile(`(?m)^This is review <code>(\w+)</code>.*$`)
-
-func (j *job) marker() string { return "<!-- unitguard " + j.environment + " -->\n" }
-
-// ownComment returns the zero value if the pull request has none for this environment.
-func (j *job) ownComment(ctx context.Context, number int) (own comment, err error) {
-	comments, err := list[comment](ctx, fmt.Sprintf("issues/%d/comments", number))
-	for _, c := range comments {
-		if c.User.Login == "github-actions[bot]" && strings.HasPrefix(c.Body, j.marker()) {
-			own = c
+// whyNotApproved returns "" for an id that may be applied.
+func (j *job) whyNotApproved(ctx context.Context, id string, h history) (string, error) {
+	// A run that is repeated has the id that was given before the state was lost.
+	isNewDecision := j.trigger == byHand && !j.isRepeated
+	switch lost := h.unsaved(); {
+	case len(lost) > 0 && (!isNewDecision || j.givenID != id):
+		return "an earlier run could not save a state. " + mayExist(lost), nil
+	case j.trigger == byHand && j.givenID == id:
+		return "", nil
+	case j.trigger == byHand:
+		return "this run was not given its id", nil
+	}
+	pulls, err := j.mergedSince(ctx, h.lastApplied())
+	why := "no pull request has merged this commit"
+	for _, pull := range slices.Backward(pulls) { // the newest gives the reason
+		if err == nil && why != "" {
+			why, err = j.whyNotIn(ctx, pull, id)
 		}
 	}
-	return own, err
+	return why, err
 }
 
-// comment leaves a comment alone that says the same of another commit, so that an approval of it still counts.
-func (j *job) comment(ctx context.Context) error {
-	body := j.marker() + "## " + j.environment + "\n\n"
-	if os.Getenv("PIPELINE_STATUS") != "success" {
-		body += "**The plan or the policy has failed.** The job's log says why.\n\n"
+// mergedSince lists the pull requests up to this commit, with the newest first. Without a last commit that leads here,
+// it takes only this commit's.
+func (j *job) mergedSince(ctx context.Context, last string) (all []pullRequest, err error) {
+	commits := j.commit
+	if isAncestor(ctx, last, j.commit) || isAncestor(ctx, j.commit, last) { // a late run has none
+		commits, err = git.Run(ctx, ".", "rev-list", "--first-parent", last+".."+j.commit)
 	}
-	body += j.page()
-	number := j.payload.PullRequest.Number
-	own, err := j.ownComment(ctx, number)
-	gist := func(body string) string { return strings.TrimSpace(identity.ReplaceAllString(body, "$1")) }
-	if err != nil || gist(own.Body) == gist(body) {
-		return err
+	for commit := range strings.FieldsSeq(commits) {
+		pulls, err := pullsWith(ctx, commit)
+		if err != nil {
+			return nil, err
+		}
+		for _, pull := range pulls {
+			if !pull.MergedAt.IsZero() && pull.MergeCommit == commit {
+				all = append(all, pull)
+			}
+		}
 	}
-	method, path := http.MethodPost, fmt.Sprintf("issues/%d/comments", number)
-	if own.ID != 0 {
-		method, path = http.MethodPatch, fmt.Sprintf("issues/comments/%d", own.ID)
-	}
-	return call(ctx, method, path, map[string]string{"body": body}, &own)
+	return all, err
 }
 
-// approval is the id that a person has approved, which may be "". whyNot is for a review that has another.
-type approval struct{ id, whyNot string }
-
-func (j *job) approval(ctx context.Context) (approval, error) {
-	if j.event == "workflow_dispatch" {
-		return approval{strings.TrimSpace(j.payload.Inputs.ID), "this run was not given its id"}, nil
+func (j *job) whyNotIn(ctx context.Context, pull pullRequest, id string) (string, error) {
+	own, err := j.readComment(ctx, pull.Number)
+	if err != nil || !slices.ContainsFunc(own.showings, func(s showing) bool { return s.ID == id }) {
+		return "no pull request has shown this review", err
 	}
-	pulls, err := list[pullRequest](ctx, "commits/"+j.commit+"/pulls")
-	i := slices.IndexFunc(pulls, func(p pullRequest) bool { return !p.MergedAt.IsZero() && p.MergeCommit == j.commit })
-	if i < 0 {
-		return approval{whyNot: "no pull request has merged this commit"}, err
-	}
-	approvedAt, err := lastApproval(ctx, pulls[i])
-	if approvedAt.IsZero() || err != nil {
-		return approval{whyNot: "nobody who may write has approved the pull request"}, err
-	}
-	own, err := j.ownComment(ctx, pulls[i].Number)
-	shown := identity.FindStringSubmatch(own.Body)
+	approvals, err := approvalsOf(ctx, pull)
 	switch {
-	case shown == nil:
-		return approval{whyNot: "the pull request has no review for this environment"}, err
-	case !own.UpdatedAt.Before(approvedAt):
-		return approval{whyNot: "the pull request's comment was written after its last approval"}, err
+	case len(approvals) == 0:
+		return "nobody who may write approves the pull request", err
+	case slices.ContainsFunc(approvals, func(r pullReview) bool { return own.idAt(r.Commit, r.SubmittedAt) == id }):
+		return "", err
 	}
-	return approval{shown[1], "it is not the review that the pull request showed"}, err
+	return "the pull request was approved before it showed this review, or at a commit with another", err
 }
 
-// lastApproval counts only people who may write, since anyone can approve a pull request that they can see.
-func lastApproval(ctx context.Context, pull pullRequest) (time.Time, error) {
-	reviews, err := list[pullReview](ctx, fmt.Sprintf("pulls/%d/reviews", pull.Number))
-	for _, review := range slices.Backward(reviews) {
-		if err != nil || review.State != "APPROVED" || review.SubmittedAt.After(pull.MergedAt) {
+// approvalsOf counts only people who may write, since anyone can approve a pull request that they can see.
+func approvalsOf(ctx context.Context, pull pullRequest) (standing []pullReview, err error) {
+	reviews, err := reviewsOf(ctx, pull.Number)
+	for i, review := range reviews {
+		withdraws := func(later pullReview) bool { return later.User.Login == review.User.Login && later.withdraws() }
+		if !review.approves() || review.User.isBot() || review.SubmittedAt.After(pull.MergedAt) {
 			continue
 		}
-		var access struct{ Permission string }
-		err = call(ctx, http.MethodGet, "collaborators/"+review.User.Login+"/permission", nil, &access)
-		if access.Permission == "write" || access.Permission == "admin" {
-			return review.SubmittedAt, err
+		isWriter, err := mayWrite(ctx, review.User)
+		if err != nil {
+			return nil, err
+		}
+		if isWriter && !slices.ContainsFunc(reviews[i:], withdraws) {
+			standing = append(standing, review)
 		}
 	}
-	return time.Time{}, err
+	return standing, err
 }

@@ -1,8 +1,9 @@
 package main
 
 import (
-	"cmp"
 	"context"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,7 +11,7 @@ import (
 )
 
 // An environment's history is a branch of empty commits, since GitHub may refuse the job's token a tag.
-// Each subject is "attempted COMMIT" or "applied COMMIT". An attempt's body lists the units that it may leave undone.
+// Each subject is a result and a commit, followed by "before ENVIRONMENT" for a run that was out of order.
 type history struct {
 	branch, tip string
 	// entries has the newest first.
@@ -18,37 +19,75 @@ type history struct {
 }
 
 type entry struct {
-	result, commit string
-	// units is nil for an attempt that has listed none, which may have left any unit undone.
-	units []string
+	result, commit, before string
+	// lines lists the units that an attempt may leave undone, and is nil if that may be any. For an unsaved state, it
+	// says what may exist.
+	lines []string
 }
 
-const attempted, applied = "attempted", "applied"
+const attempted, applied, unsaved, saved = "attempted", "applied", "unsaved", "saved"
+
+var subject = regexp.MustCompile(`^(attempted|applied|unsaved|saved) ([0-9a-f]{40,})(?: before (\S+))?$`)
 
 // readHistory starts from the branch deployments, which is for all environments, while there is none for this one.
 func readHistory(ctx context.Context, environment string) (history, error) {
 	h := history{branch: "deployments-" + environment}
 	for _, branch := range []string{h.branch, "deployments"} {
-		tip, err := git.Run(ctx, ".", "for-each-ref", "--format=%(objectname)", "refs/remotes/origin/"+branch)
-		if err != nil {
+		tip, missing := git.Run(ctx, ".", "rev-parse", "--verify", "--quiet", "refs/remotes/origin/"+branch)
+		if missing != nil {
+			continue
+		}
+		messages, err := git.List(ctx, ".", "log", "-z", "--format=%B", tip)
+		switch entries := parseEntries(messages); {
+		case err != nil:
 			return h, err
+		case entries != nil:
+			h.tip, h.entries = tip, entries
+			return h, nil
+		case branch == h.branch:
+			return h, fmt.Errorf("the branch %s is not this workflow's record. Give it another name", branch)
 		}
-		h.tip = cmp.Or(h.tip, tip)
 	}
-	if h.tip == "" {
-		return h, nil
-	}
-	messages, err := git.List(ctx, ".", "log", "-z", "--format=%B", h.tip)
+	return h, ctx.Err()
+}
+
+// parseEntries returns nil if any message is another's.
+func parseEntries(messages []string) (entries []entry) {
 	for _, message := range messages {
-		subject, body, hasBody := strings.Cut(strings.TrimSuffix(message, "\n"), "\n\n")
-		var e entry
-		e.result, e.commit, _ = strings.Cut(subject, " ")
-		if hasBody {
-			e.units = strings.Split(body, "\n")
+		first, body, hasBody := strings.Cut(strings.TrimSuffix(message, "\n"), "\n\n")
+		match := subject.FindStringSubmatch(first)
+		if match == nil {
+			return nil
 		}
-		h.entries = append(h.entries, e)
+		e := entry{result: match[1], commit: match[2], before: match[3]}
+		if hasBody {
+			e.lines = strings.Split(body, "\n")
+		}
+		entries = append(entries, e)
 	}
-	return h, err
+	return entries
+}
+
+// lastApplied is "" if there is no such commit.
+func (h history) lastApplied() string {
+	if i := slices.IndexFunc(h.entries, func(e entry) bool { return e.result == applied }); i >= 0 {
+		return h.entries[i].commit
+	}
+	return ""
+}
+
+// unsaved says what may exist in no state. Any later entry means that it was saved, or that a person has gone on.
+func (h history) unsaved() []string {
+	if len(h.entries) > 0 && h.entries[0].result == unsaved {
+		return h.entries[0].lines
+	}
+	return nil
+}
+
+// isAncestor is false for a commit that git does not know.
+func isAncestor(ctx context.Context, earlier, later string) bool {
+	_, err := git.Run(ctx, ".", "merge-base", "--is-ancestor", earlier, later)
+	return err == nil
 }
 
 func (h history) hasApplied(commit string) bool {
@@ -69,10 +108,12 @@ func (h history) scope() (s scope) {
 		if !slices.Contains(s.bases, e.commit) {
 			s.bases = slices.Insert(s.bases, 0, e.commit)
 		}
-		if e.result == applied {
+		switch e.result {
+		case applied:
 			return s
+		case attempted:
+			s.unfinished, s.isAll = append(s.unfinished, e.lines...), s.isAll || e.lines == nil
 		}
-		s.unfinished, s.isAll = append(s.unfinished, e.units...), s.isAll || e.units == nil
 	}
 	s.isAll = true
 	return s
@@ -83,7 +124,8 @@ func (h *history) add(ctx context.Context, e entry) error {
 	if err != nil {
 		return err
 	}
-	message := strings.TrimSuffix(e.result+" "+e.commit+"\n\n"+strings.Join(e.units, "\n"), "\n\n")
+	first := strings.TrimSuffix(e.result+" "+e.commit+" before "+e.before, " before ")
+	message := strings.TrimSuffix(first+"\n\n"+strings.Join(e.lines, "\n"), "\n\n")
 	args := []string{"-c", "user.name=unitguard", "-c", "user.email=", "commit-tree", tree, "-m", message}
 	if h.tip != "" {
 		args = append(args, "-p", h.tip)

@@ -11,66 +11,86 @@ import (
 	"path/filepath"
 	"regexp"
 	"syscall"
-
-	"unitguard/internal/engine"
 )
 
 var steps = map[string]func(*job, context.Context) error{
-	"gate": (*job).gate, "plan": (*job).plan, "policy": (*job).policy,
-	"comment": (*job).comment, "apply": (*job).apply, "summary": (*job).summary,
+	"gate": (*job).gate, "plan": (*job).plan, "policy": (*job).policy, "apply": (*job).apply,
+	"save": (*job).save, "comment": (*job).comment, "summary": (*job).summary,
+}
+
+// trigger is what has started a run.
+type trigger int
+
+const (
+	merged trigger = iota
+	proposed
+	byHand
+	nightly
+)
+
+// workflowRun is what all jobs of a run share.
+type workflowRun struct {
+	trigger trigger
+	commit  string
+	// pull, head and baseBranch describe a pull request that is planned. commit is then a trial merge of it.
+	pull             int
+	head, baseBranch string
+	// isRepeated means that someone has started the same run again, with the inputs that it had.
+	isPrivate, isOnDefaultBranch, isRepeated bool
+	// These are the inputs of a run by hand.
+	givenID                  string
+	repairs, mayBeOutOfOrder bool
+	// temporary is a folder that lasts as long as the job.
+	temporary, server, url string
 }
 
 // job is one environment in one run of the workflow.
 type job struct {
+	workflowRun
 	environment, after, folder string
-	// review is the review's folder, and event is GitHub's name for what has started the run.
-	review, event, commit string
-	payload               payload
+	// hasFailed is for a step that also runs after a failure.
+	hasFailed bool
+	secrets   *callerSecrets
 }
 
-type payload struct {
-	PullRequest struct{ Number int } `json:"pull_request"`
-	Repository  struct {
-		Private       bool
-		DefaultBranch string `json:"default_branch"`
-	}
-	// Inputs are those of a run by hand. GitHub gives a boolean as text here.
-	Inputs struct{ ID, Repair string }
-}
+func (j *job) review() string { return filepath.Join(j.temporary, "review") }
 
 func main() {
 	if len(os.Args) != 2 || steps[os.Args[1]] == nil {
-		fmt.Fprintln(os.Stderr, "usage: unitguard-pipeline gate|plan|policy|comment|apply|summary")
+		fmt.Fprintln(os.Stderr, "usage: unitguard-pipeline gate|plan|policy|apply|save|comment|summary")
 		os.Exit(1)
 	}
-	if err := run(steps[os.Args[1]]); err != nil {
-		fmt.Fprintln(os.Stderr, "unitguard-pipeline:", err)
-		_ = addToSummary("**" + err.Error() + "**\n") // the log has it in any case
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	j, err := newJob()
+	if err == nil {
+		err = steps[os.Args[1]](j, ctx)
+	}
+	stop()
+	if err != nil {
+		j.noteFailure(err)
 		os.Exit(1)
 	}
 }
 
-func run(step func(*job, context.Context) error) error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
+// newJob returns one even with an error, so that this can be noted.
+func newJob() (*job, error) {
+	run, runErr := readRun()
+	secrets, err := readSecrets(os.Getenv("PIPELINE_VARIABLES"), os.Getenv("PIPELINE_GIT_TOKEN"), run.server)
 	j := &job{
+		workflowRun: run, secrets: secrets, hasFailed: os.Getenv("PIPELINE_STATUS") != "success",
 		environment: os.Getenv("PIPELINE_ENVIRONMENT"), after: os.Getenv("PIPELINE_AFTER"),
-		folder: os.Getenv("PIPELINE_FOLDER"), review: filepath.Join(os.Getenv("RUNNER_TEMP"), "review"),
-		event: os.Getenv("GITHUB_EVENT_NAME"), commit: os.Getenv("GITHUB_SHA"),
+		folder: os.Getenv("PIPELINE_FOLDER"),
 	}
 	// The names go into a branch's name and a comment's marker.
 	name := regexp.MustCompile(`^\w+(-\w+)*$`)
 	if !name.MatchString(j.environment) || j.after != "" && !name.MatchString(j.after) {
-		return errors.New("an environment's name may hold only letters, digits, underscores and single dashes")
+		return j, errors.New("an environment's name may hold only letters, digits, underscores and single dashes")
 	}
-	if err := engine.ReadJSON(os.Getenv("GITHUB_EVENT_PATH"), &j.payload); err != nil {
-		return err
-	}
-	return step(j, ctx)
+	return j, errors.Join(runErr, err)
 }
 
-func addToSummary(text string) error {
-	file, err := os.OpenFile(os.Getenv("GITHUB_STEP_SUMMARY"), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+func appendLine(path, text string) error {
+	file, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
 	if err != nil {
 		return err
 	}

@@ -12,8 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"unitguard/internal/engine"
 	"unitguard/internal/terragrunt"
 )
@@ -140,15 +138,6 @@ func ErroredState(unitDir, workDir string) (string, error) {
 
 func (c *Cache) path(parts ...string) string {
 	return filepath.Join(append([]string{c.root}, parts...)...)
-}
-
-// placed is when a file got its present text or name. An unpacked file's modification time is the archive's.
-func placed(path string) time.Time {
-	var status unix.Stat_t
-	if unix.Lstat(path, &status) != nil {
-		return time.Time{}
-	}
-	return time.Unix(status.Ctim.Unix())
 }
 
 // eachFile leaves out hidden files and folders, state and locks.

@@ -35,10 +35,10 @@ type run struct {
 func tick(t *testing.T, dir string) time.Time {
 	path := filepath.Join(dir, "clock")
 	fixture.Must(t, os.WriteFile(path, []byte("-"), 0o600))
-	for first := placed(path); !placed(path).After(first); {
+	for first := ChangedAt(path); !ChangedAt(path).After(first); {
 		fixture.Must(t, os.WriteFile(path, []byte("-"), 0o600))
 	}
-	return placed(path)
+	return ChangedAt(path)
 }
 
 // play does as Terragrunt and the guard do. It says what was done with each leftover, and returns the cache.

@@ -117,9 +117,9 @@ func (c *Cache) suspects() ([]string, error) {
 		for _, path := range c.before.Downloaded {
 			suspects[path] = true
 		}
-		end := placed(c.path(terragrunt.VersionFile))
+		end := ChangedAt(c.path(terragrunt.VersionFile))
 		err = errors.Join(err, c.noteDownloaded(c.root, func(path string) bool {
-			return c.writtenNow(path) && !placed(c.path(path)).After(end)
+			return c.writtenNow(path) && !ChangedAt(c.path(path)).After(end)
 		}))
 	} else {
 		c.now.Downloaded = c.before.Downloaded
@@ -174,7 +174,7 @@ func (c *Cache) judge(path, source string) (file Leftover, isLeftover bool, err 
 }
 
 // writtenNow reports whether this run wrote the file, so that an empty cache would have got it too.
-func (c *Cache) writtenNow(path string) bool { return !placed(c.path(path)).Before(c.Started) }
+func (c *Cache) writtenNow(path string) bool { return !ChangedAt(c.path(path)).Before(c.Started) }
 
 func (c *Cache) inUnitDir(path string) bool {
 	inUnit, _ := filepath.Rel(c.subdir, path) // both are relative

@@ -10,6 +10,7 @@ on:
       environment: { description: The environment to apply, type: choice, options: [staging, prod] }
       id: { description: The id that the stopped run showed. Leave it empty to see the review first }
       repair: { description: Plan every unit to repair drift, type: boolean }
+      out-of-order: { description: Apply prod although staging has not applied this commit, type: boolean }
 
 # Each job of the called workflow keeps only what it needs of these.
 permissions:
@@ -23,6 +24,8 @@ jobs:
     with:
       environment: staging
       folder: staging
+      # Name the engine that wrote your state: terraform=VERSION in place of opentofu, if you use Terraform.
+      tools: &tools terragrunt=1.0.6 opentofu=1.11.5
       region: REGION
       plan-role: arn:aws:iam::STAGING_ACCOUNT:role/staging-plan
       apply-role: arn:aws:iam::STAGING_ACCOUNT:role/staging-apply
@@ -36,6 +39,7 @@ jobs:
       environment: prod
       folder: prod
       after: staging
+      tools: *tools
       region: REGION
       plan-role: arn:aws:iam::PROD_ACCOUNT:role/prod-plan
       apply-role: arn:aws:iam::PROD_ACCOUNT:role/prod-apply

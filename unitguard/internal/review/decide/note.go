@@ -176,7 +176,7 @@ func (o Started) addTo(r *folder.Review) {
 
 func (o Ended) addTo(r *folder.Review) {
 	u := r.Unit(o.Path)
-	u.Status, u.Error = o.Status, o.Error
+	u.Status, u.Error, u.Unsaved = o.Status, o.Error, cmp.Or(o.Unsaved, u.Unsaved)
 	if !u.Is(folder.Ready) && !destroys(r, u) {
 		outdateBelow(r, u)
 	}

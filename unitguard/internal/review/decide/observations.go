@@ -81,9 +81,10 @@ type Started struct{ Path string }
 
 // Ended is noted when that engine has ended. Status is Ready if it could not take the lock, and so changed nothing.
 type Ended struct {
-	Path   string
-	Status folder.Status
-	Error  string
+	Path    string
+	Status  folder.Status
+	Error   string
+	Unsaved folder.Unsaved
 }
 
 // Retried says that an errors block wants the unit's failed apply to be tried again.

@@ -1,6 +1,7 @@
 package effect
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -80,6 +81,17 @@ func Expect(plan *tfjson.Plan, module *dataflow.Module, salt string) *Expected {
 		e.Invocations[invocation(action)] = Step{Values: e.values(settings(action))}
 	}
 	return e
+}
+
+// Creates names what the plan makes, with no instance key.
+func (e *Expected) Creates() (addresses []string) {
+	for address, step := range cmp.Or(e, &Expected{}).Resources {
+		if strings.Contains(step.Action, string(tfjson.ActionCreate)) {
+			addresses = append(addresses, WithoutKeys(address))
+		}
+	}
+	slices.Sort(addresses)
+	return slices.Compact(addresses)
 }
 
 // Surprises says how a final plan differs from its preview. Where that had an unknown value, any value is accepted,

@@ -97,8 +97,12 @@ type Unit struct {
 	// IsOutdated means that it must be planned again: a unit above it was applied since, or its own apply is retried.
 	IsOutdated bool `json:",omitempty"`
 	// Retries counts the failed applies that an errors block has had repeated.
-	Retries int `json:",omitempty"`
+	Retries int     `json:",omitempty"`
+	Unsaved Unsaved `json:",omitzero"`
 }
+
+// Unsaved names the file in which a failed apply has left the only copy of a state, and the folder of its unit.
+type Unsaved struct{ File, Dir string }
 
 // Former is a unit that another depended on at that commit.
 type Former struct{ Path, Base string }

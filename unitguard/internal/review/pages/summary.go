@@ -21,11 +21,11 @@ func Summary(r *folder.Review) string {
 	for _, u := range units {
 		start := slices.Concat(markdown.headline(u), markdown.workspace(u), remarks(u))
 		if u.Reason != "" {
-			start = append(start, "because "+code(u.Reason))
+			start = append(start, "because "+Code(u.Reason))
 		}
 		rows = append(rows, row{u, start, markdown.losses(shown(u)), markdown.others(shown(u))})
 	}
-	notes := append(markdown.notes(r, preformatted), markdown.unplannable(r, preformatted)...)
+	notes := append(markdown.notes(r, Preformatted), markdown.unplannable(r, Preformatted)...)
 
 	var maxOthers, maxHarmless, maxNotes, maxLosses, maxRows int
 	return fit(func() string {
@@ -40,7 +40,7 @@ func Summary(r *folder.Review) string {
 					first(row.others, maxOthers, "%d more addresses are cut"))
 				lines = append(
 					lines,
-					fmt.Sprintf("| %s | %s | %s |", code(row.Path), row.Status.Published(), strings.Join(cell, "<br>")),
+					fmt.Sprintf("| %s | %s | %s |", Code(row.Path), row.Status.Published(), strings.Join(cell, "<br>")),
 				)
 			}
 		}

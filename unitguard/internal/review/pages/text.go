@@ -11,8 +11,8 @@ import (
 	"unitguard/internal/lazy"
 )
 
-// MaxLength fits a comment on GitHub, with room for a line of the pipeline's own. It is counted in bytes.
-const MaxLength = 65536 - 256
+// MaxLength fits a comment on GitHub, with room for what the pipeline adds. It is counted in bytes.
+const MaxLength = 65536 - 8192
 
 const unlimited = math.MaxInt
 
@@ -25,7 +25,7 @@ type style struct {
 }
 
 var markdown = style{
-	name:   code,
+	name:   Code,
 	block:  fenced,
 	strong: func(text string) string { return "**" + text + "**" },
 	section: func(title, body string) string {
@@ -46,8 +46,8 @@ var (
 	backticks = lazy.Regexp("`{3,}")
 )
 
-// code keeps text as text in a table's cell, where a backtick or a bar would end a code span.
-func code(text string) string {
+// Code keeps text as text in a table's cell, where a backtick or a bar would end a code span.
+func Code(text string) string {
 	return "<code>" + markup().ReplaceAllStringFunc(text, func(found string) (entities string) {
 		for _, c := range found {
 			entities += fmt.Sprintf("&#%d;", c)
@@ -66,7 +66,8 @@ func fenced(text string) string {
 	return fence + "text\n" + text + "\n" + fence
 }
 
-func preformatted(text string) string { return "<pre>" + html.EscapeString(text) + "</pre>" }
+// Preformatted keeps the lines of a text, and lets none of it be markup.
+func Preformatted(text string) string { return "<pre>" + html.EscapeString(text) + "</pre>" }
 
 func (s style) names(texts []string) string {
 	const most = 20

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"unitguard/internal/cache"
 	"unitguard/internal/engine"
 	"unitguard/internal/estate"
 	"unitguard/internal/fingerprint"
@@ -111,10 +112,13 @@ func (a *application) apply(c *session.Call) standin.Result {
 	}
 	result := c.RunWithout(renewed, args...)
 
+	end := decide.Ended{Path: c.Unit.Path, Status: folder.ApplyFailed}
 	if result.Code != 0 {
 		unitplan.LearnInputs(c)
+		if file, _ := cache.ErroredState(c.Unit.Dir, c.Engine.Dir); file != "" { // the engine's error names it too
+			end.Unsaved = folder.Unsaved{File: file, Dir: c.Unit.Dir}
+		}
 	}
-	end := decide.Ended{Path: c.Unit.Path, Status: folder.ApplyFailed}
 	switch {
 	case result.Code == 0:
 		end.Status = folder.Applied
