@@ -21,7 +21,8 @@ import (
 
 func applyCommand() *cli.Command {
 	return &cli.Command{
-		Name: "apply", Usage: "Apply a review, each unit after its dependencies",
+		Name:      "apply",
+		Usage:     "Apply a review, each unit after its dependencies",
 		UsageText: "unitguard apply [--as-reviewed | --approved ID | --yes] [DIR]",
 		Description: `Run it in the folder that was planned. The review is in DIR, or in .plan. Each unit is applied once, after its
 dependencies. If one of those was applied, the unit is planned again first, and that plan is compared with the review.

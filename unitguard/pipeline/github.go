@@ -23,7 +23,12 @@ const (
 	pageSize      = 100
 )
 
-var triggers = map[string]trigger{"pull_request": proposed, "push": merged, "workflow_dispatch": byHand, "schedule": nightly}
+var triggers = map[string]trigger{
+	"pull_request":      proposed,
+	"push":              merged,
+	"workflow_dispatch": byHand,
+	"schedule":          nightly,
+}
 
 func readRun() (workflowRun, error) {
 	var event struct {

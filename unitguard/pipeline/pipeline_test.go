@@ -121,12 +121,22 @@ func TestACallersVariablesAreReadAndHidden(t *testing.T) {
 	fixture.Must(t, err)
 	env := terragrunt.EnvOf(s.environment())
 	fixture.Equal(t, "the values", env["TOKEN"]+env["N"]+env[tokenVariable], "a<b=é c1")
-	fixture.Equal(t, "git's settings", env["GIT_CONFIG_KEY_1"]+env["GIT_CONFIG_COUNT"], "http.https://git.invalid/.extraHeader4")
+	fixture.Equal(
+		t,
+		"git's settings",
+		env["GIT_CONFIG_KEY_1"]+env["GIT_CONFIG_COUNT"],
+		"http.https://git.invalid/.extraHeader4",
+	)
 	for _, text := range []string{pages.Code(env["TOKEN"]), pages.Preformatted(env["TOKEN"]), env["GIT_CONFIG_VALUE_1"]} {
 		fixture.Equal(t, text, s.Finds(text), true)
 	}
 	_, err = readSecrets("A=1\nmade-up-token", "", "")
-	fixture.Equal(t, "a bad line", fmt.Sprint(err), "line 2 of the secret with this job's variables is not of the form NAME=VALUE")
+	fixture.Equal(
+		t,
+		"a bad line",
+		fmt.Sprint(err),
+		"line 2 of the secret with this job's variables is not of the form NAME=VALUE",
+	)
 }
 
 func TestACauseNamesNoPathAndNoCommand(t *testing.T) {
@@ -134,7 +144,8 @@ func TestACauseNamesNoPathAndNoCommand(t *testing.T) {
 	checkout, err := os.Getwd()
 	fixture.Must(t, err)
 	j.noteFailure(fmt.Errorf("app failed. The full log is %s/terragrunt.log\n<b> in %s/app/main.tf\n"+
-		"Nothing was applied. To go on, plan again with `unitguard plan --since a.b %[1]s`, and apply that.", j.review(), checkout))
+		"Nothing was applied. "+
+		"To go on, plan again with `unitguard plan --since a.b %[1]s`, and apply that.", j.review(), checkout))
 	fixture.Equal(t, "the cause", j.cause(), "<pre>app failed.\n&lt;b&gt; in app/main.tf\nNothing was applied.</pre>")
 	j.noteFailure(errors.New(strings.Repeat("<", 9000)))
 	fixture.Equal(t, "a long one fits", len(j.cause()) <= maxCause, true)

@@ -121,7 +121,11 @@ func (j *job) policy(ctx context.Context) error {
 	cmd.Stdout = io.MultiWriter(os.Stdout, &said)
 	cmd.Stderr, cmd.Env = cmd.Stdout, j.secrets.environment()
 	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("the policy has refused this review of %s: %w", j.environment, j.failure(err.Error()+"\n"+said.String()))
+		return fmt.Errorf(
+			"the policy has refused this review of %s: %w",
+			j.environment,
+			j.failure(err.Error()+"\n"+said.String()),
+		)
 	}
 	return nil
 }
@@ -163,7 +167,11 @@ func (j *job) apply(ctx context.Context) error {
 	case errors.Is(err, errAwaitsReview):
 		return fmt.Errorf("%s has stopped at plans that nobody has approved. %s", j.environment, j.howToApprove(j.record()))
 	case err != nil:
-		return fmt.Errorf("%s is not applied in full. To go on, remove the cause and run this job again. %w", j.environment, err)
+		return fmt.Errorf(
+			"%s is not applied in full. To go on, remove the cause and run this job again. %w",
+			j.environment,
+			err,
+		)
 	}
 	return note(applied, nil)
 }

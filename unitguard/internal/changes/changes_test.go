@@ -156,7 +156,7 @@ func TestAUnitsFilesAreItsCodeAndNotItsSpelling(t *testing.T) {
 		"[live/a/new.sh tools/second]":        {"tools/second": "#!/bin/bash", "live/a/new.sh": ""},
 		"[live/a/secret.tfvars.json]":         {"live/a/secret.tfvars.json": `{"password": "a", "b": 2}`},
 		"[]": {
-			"m/main.tf": "# see ../unused/unused.sh\r\nlocals {\r\n  a = 1\r\n}\r\n", "m/chart.yaml": "a: 1\r\n", "m/built.zip": "x",
+			"m/main.tf": "# see x.sh\r\nlocals {\r\n  a = 1\r\n}\r\n", "m/chart.yaml": "a: 1\r\n", "m/built.zip": "x",
 			"live/a/plan.log": "x", "m/review/a.tf": "x", "other.tf": "x", "m/README.md": "new", "other/second": "#!/bin/bash",
 			"live/a/.terraform.lock.hcl": fixture.HCL(`provider "p" {;version = "1";hashes = ["h1:a"];}`),
 			"live/a/terragrunt.hcl":      fixture.HCL(strings.Replace(unit, "hunter2", "another", 1)),

@@ -65,8 +65,10 @@ func (x *Index) Touch(u *estate.Unit, files []string) (file string, sure bool) {
 }
 
 // toolPin matches the files of tenv, tfenv, tfswitch, asdf, mise, aqua and proto, after the folder that they are for.
-var toolPin = lazy.Regexp(`^(.*?)/(\.(terraform|opentofu|terragrunt)-version|\.t[fg]switch(rc|\.toml)|\.tool-versions|` +
-	`(\.config/)?\.?mise(\.[^/]+)?\.(toml|lock)|(\.config/)?\.?mise/config\.toml|\.?aqua\.ya?ml|\.prototools)$`)
+var toolPin = lazy.Regexp(
+	`^(.*?)/(\.(terraform|opentofu|terragrunt)-version|\.t[fg]switch(rc|\.toml)|\.tool-versions|` +
+		`(\.config/)?\.?mise(\.[^/]+)?\.(toml|lock)|(\.config/)?\.?mise/config\.toml|\.?aqua\.ya?ml|\.prototools)$`,
+)
 
 // pinsTools reports whether the file gives the version of a tool in the unit's folder.
 func pinsTools(file string, u *estate.Unit) bool {

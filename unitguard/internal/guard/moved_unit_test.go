@@ -19,14 +19,21 @@ func TestMovedUnit(t *testing.T) {
 			"config": {"path": "ROOT/.state/live/app/terraform.tfstate", "workspace_dir": "ROOT/.state/live/app"}}}`))
 	says := func(blocks string) change { return file("live/removed-units.hcl", fixture.HCL(blocks)) }
 	quiet := exported("UNITGUARD_REVIEW", "since") // no warning of the orphan
-	check(t, movedUnit, all(quiet, file(old, deployedState)),
+	check(
+		t,
+		movedUnit,
+		all(quiet, file(old, deployedState)),
 		row{"renamed", asIs, refusal},
 		row{"a destroy, which would find nothing", typed("destroy"), refusal},
 		row{"one file for each unit", moved("states/live/*.tfstate"), refusal},
 		row{"in the unit's folder", moved("live/*/terraform.tfstate"), refusal},
 		row{"a backend in a lower include", moved("live/.state/*/terraform.tfstate"), "may be old in"},
 		row{"encrypted", file(old, `{"encrypted_data": "x"}`), refusal},
-		row{"other resources prove nothing", file(old, strings.ReplaceAll(deployedState, "helm_release", "aws_vpc")), refusal},
+		row{
+			"other resources prove nothing",
+			file(old, strings.ReplaceAll(deployedState, "helm_release", "aws_vpc")),
+			refusal,
+		},
 		row{"the author has left it alone", says(`removed {;from = "old";destroy = false;}`), ""},
 		row{"the author speaks of another", says(`removed {;from = "older";destroy = false;}`), refusal},
 		row{"a second unit of one module", file("live/old/terragrunt.hcl", ""), ""},

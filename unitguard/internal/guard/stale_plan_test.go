@@ -46,7 +46,10 @@ func TestStalePlan(t *testing.T) {
 	start := all(
 		declares("token", "ephemeral = true"), declares("typed", ""), declares("new", ""), sets("TF_VAR_token", "first"),
 		generates("a.txt", "overwrite", `"one"`), file(download+"a.txt", "one"), savedPlan("-var typed=1"))
-	check(t, stalePlan, start,
+	check(
+		t,
+		stalePlan,
+		start,
 		row{"the same", asIs, ""},
 		row{"the same, in another checkout", elsewhere, ""},
 		row{"another value", changed, "input size changed"},
@@ -56,7 +59,11 @@ func TestStalePlan(t *testing.T) {
 		row{"unset, in another checkout", all(unset, elsewhere), "input size changed"},
 		row{"unset, with no note", all(unset, withoutNote), "carry the file plan.unitguard"},
 		row{"a note of the last release", all(remove("plan.unitguard"), ofLastRelease), ""},
-		row{"a file that such a note has", all(remove("plan.unitguard"), ofLastRelease, file(download+"a.txt", "two")), "a.txt"},
+		row{
+			"a file that such a note has",
+			all(remove("plan.unitguard"), ofLastRelease, file(download+"a.txt", "two")),
+			"a.txt",
+		},
 		row{"a var file with a new comment", all(fromVarFile, file(download+"prod.tfvars", "typed = 1 # why")), ""},
 		row{"a var file that stayed in the plan's job", all(fromVarFile, remove(download+"prod.tfvars")), ""},
 		row{"an edited var file", all(fromVarFile, file(download+"prod.tfvars", "typed = 2")), "var file prod.tfvars"},

@@ -15,7 +15,8 @@ import (
 )
 
 // StateLeftAt looks for a deployed state of the unit that was in the folder source. It returns the last commit that
-// has that unit, or "" if there is no such state. Only the unit's own files say where its state is, so git must have them.
+// has that unit, or "" if there is no such state. Only the unit's own files say where its state is, so git must have
+// them.
 func StateLeftAt(ctx context.Context, invocation terragrunt.Invocation, root, source string) (string, error) {
 	if root == "" {
 		return "", errors.New("this is no git repository, so the old unit's files cannot be read")

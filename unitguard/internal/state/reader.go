@@ -190,7 +190,12 @@ func (r Reader) Read(ctx context.Context, dir string, others Neighbours, scope S
 }
 
 // Use lends an engine that has just read the unit's state, and so can write it too.
-func (r Reader) Use(ctx context.Context, dir string, others Neighbours, use func(engine.Engine, State) error) (err error) {
+func (r Reader) Use(
+	ctx context.Context,
+	dir string,
+	others Neighbours,
+	use func(engine.Engine, State) error,
+) (err error) {
 	w := &watcher{source: r.source(dir), reader: r, dir: dir, others: others}
 	w.look = func(e engine.Engine) Workspaces {
 		found := readWorkspaces(ctx, e, OwnWorkspace)

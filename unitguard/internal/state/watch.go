@@ -140,7 +140,9 @@ func (w *watcher) inCache(e engine.Engine) Workspaces {
 
 // watch offers handle each of the engine's commands, runs those that it does not take, and returns what it has read.
 func (w *watcher) watch(
-	ctx context.Context, start func(standIn string) error, handle func(e engine.Engine, command string) (*Workspaces, bool),
+	ctx context.Context,
+	start func(standIn string) error,
+	handle func(e engine.Engine, command string) (*Workspaces, bool),
 ) Workspaces {
 	var seen atomic.Pointer[Workspaces]
 	server, err := standin.Listen(

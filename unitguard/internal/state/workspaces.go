@@ -41,7 +41,8 @@ const (
 	EveryWorkspace Scope = true
 )
 
-// readWorkspaces reads through an engine. It pulls only a workspace that exists, since a backend may create one that does not.
+// readWorkspaces reads through an engine. It pulls only a workspace that exists, since a backend may create one that
+// does not.
 func readWorkspaces(ctx context.Context, e engine.Engine, scope Scope) Workspaces {
 	own := e.Workspace()
 	if scope == OwnWorkspace && own == defaultWorkspace {
@@ -69,7 +70,12 @@ func readWorkspaces(ctx context.Context, e engine.Engine, scope Scope) Workspace
 	return found.withOthers(names, own, scope, read)
 }
 
-func localWorkspaces(backend engine.Backend, workDir, own string, scope Scope, read func(workspace string) State) Workspaces {
+func localWorkspaces(
+	backend engine.Backend,
+	workDir, own string,
+	scope Scope,
+	read func(workspace string) State,
+) Workspaces {
 	entries, err := os.ReadDir(filepath.Dir(filepath.Dir(LocationOf(backend, workDir, "any").File)))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Workspaces{State: Unreadable(err)}

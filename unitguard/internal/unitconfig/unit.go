@@ -2,6 +2,9 @@
 //
 // What only a program can tell, such as a run_cmd or a dependency's outputs, is an unknown value that is marked with
 // a trace.Question. A caller that needs the value gets the answer, and reads the unit again.
+//
+// It differs from Terragrunt in corners: it does not convert a conditional's two collections to one type, it reads an
+// overridden feature default as 1.0.6 does, and it does not know the hooks of an exposed include.
 package unitconfig
 
 import (

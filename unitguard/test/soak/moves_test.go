@@ -15,7 +15,10 @@ func (t *trial) applyAnotherChange(u *unit) {
 	if t.stack {
 		files = "catalog"
 	}
-	extra := fmt.Sprintf("resource \"local_file\" \"extra\" {\n filename = %q\n content = \"\"\n}\n", t.home+"/objects/extra")
+	extra := fmt.Sprintf(
+		"resource \"local_file\" \"extra\" {\n filename = %q\n content = \"\"\n}\n",
+		t.home+"/objects/extra",
+	)
 	t.check(os.WriteFile(filepath.Join(t.clone, files, u.id, "extra.tf"), []byte(extra), 0o600))
 	t.must(dir, t.inUnit(u.id, "apply -auto-approve -target=local_file.extra")+" && : >~/jobs")
 	t.clone, u.isOvertaken = reviewed, true

@@ -21,7 +21,16 @@ var usualSeeds = []int{5, 83, 89, 219, 244, 275, 278, 279, 295}
 var events = []string{"", "", "by hand", "fail", "kill", "edit", "other folder", "teardown"}
 
 // renameEvents are for a change that renames a unit, which plain Terragrunt cannot apply by hand.
-var renameEvents = []string{"", "meanwhile", "meanwhile", "kill in a move", "kill in a move", "fail", "edit", "teardown"}
+var renameEvents = []string{
+	"",
+	"meanwhile",
+	"meanwhile",
+	"kill in a move",
+	"kill in a move",
+	"fail",
+	"edit",
+	"teardown",
+}
 
 func (e *estate) drawEvent() string {
 	if len(e.all((*unit).isRenamed)) > 0 {

@@ -234,7 +234,8 @@ func (c *Choice) nameOutsiders(found []*estate.Unit, touches map[*estate.Unit]st
 		}
 		below := slices.DeleteFunc(slices.Clone(found), func(u *estate.Unit) bool { return !u.DependsOn(above) })
 		c.Notices = append(c.Notices, fmt.Sprintf("The change touches %s, which is not in this review, and whose apply may "+
-			"change the plans of %s. Apply it first, or plan here again afterwards.", above.Path, words.Some(estate.Paths(below))))
+			"change the plans of %s. Apply it first, or plan here again afterwards.",
+			above.Path, words.Some(estate.Paths(below))))
 	}
 }
 

@@ -102,7 +102,7 @@ func destroying(paths ...string) change {
 	return says(blocks)
 }
 
-func emptied(path string) change { return files(fixture.Files{".state/" + path + ".tfstate": "{}"}) }
+var oldIsEmpty = files(fixture.Files{".state/live/old.tfstate": "{}"})
 
 var inBlueWorkspace = include + `terraform {;source = "../../modules/a";extra_arguments "workspace" {;` +
 	`commands = ["plan"];env_vars = { TF_WORKSPACE = "blue" };};};`

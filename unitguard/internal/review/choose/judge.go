@@ -56,7 +56,12 @@ func (c *Choice) refuseTwins(planned map[string]state.State, findings *Findings)
 
 // sharers lists the other units that have the unit's state. It reads only those whose files may give the same address,
 // and adds them to known.
-func (c *Checkout) sharers(u *estate.Unit, own state.State, others []*estate.Unit, known map[string]state.State) []string {
+func (c *Checkout) sharers(
+	u *estate.Unit,
+	own state.State,
+	others []*estate.Unit,
+	known map[string]state.State,
+) []string {
 	var paths []string
 	for _, other := range others {
 		mayShare := other != u && other.Err == nil && u.Backend().MayBe(other.Backend())

@@ -66,15 +66,16 @@ type removalLook struct {
 
 // at also returns a notice for each other workspace in which the unit stays deployed.
 func (l removalLook) at(gone goneUnit, fate removals.Fate) (verdict decide.Verdict, staying []string, err error) {
-	if obstacle := l.obstacle(gone, fate); obstacle != nil {
-		return decide.Verdict{Step: decide.Fail, Text: obstacle.Error()}, nil, nil
+	if obstacle := l.obstacle(gone, fate); obstacle != "" {
+		return decide.Verdict{Step: decide.Fail, Text: obstacle}, nil, nil
 	}
 	seen := decide.Removal{
 		Path: gone.Path, Fate: fate, File: removals.FileIn(l.Here.Dir), Hint: l.blocks.Mistyped(l.dirOf(gone.Path)),
 	}
-	if fate == removals.Moved {
+	switch fate {
+	case removals.Moved:
 		return verdict, nil, nil
-	} else if fate == removals.Kept {
+	case removals.Kept:
 		return seen.Judge(), nil, nil
 	}
 	found, err := l.earlierState(gone.base, gone.Unit)
@@ -92,18 +93,21 @@ func (l removalLook) at(gone goneUnit, fate removals.Fate) (verdict decide.Verdi
 	return seen.Judge(), staying, err
 }
 
-// obstacle is what stops a review whatever the unit's state holds.
-func (l removalLook) obstacle(gone goneUnit, fate removals.Fate) error {
+// obstacle says what stops a review whatever the unit's state holds, or is "".
+func (l removalLook) obstacle(gone goneUnit, fate removals.Fate) string {
 	for _, other := range l.remaining {
 		if slices.Contains(other.Upstream(), l.Here.Unit(gone.Path)) {
-			return fmt.Errorf("%s still depends on %s, which this change takes away; remove that dependency too, or correct "+
+			return fmt.Sprintf("%s still depends on %s, which this change takes away; remove that dependency too, or correct "+
 				"its path if the unit has moved", other.Path, gone.Path)
 		}
 	}
 	if fate == removals.Kept {
-		return nil
+		return ""
 	}
-	return UnsavedState(gone.Unit, l.dirOf(gone.Path))
+	if err := UnsavedState(gone.Unit, l.dirOf(gone.Path)); err != nil {
+		return err.Error()
+	}
+	return ""
 }
 
 // beforeDestroy looks at the units that used this one at its base too. Only those in the review will have let go of it.
@@ -133,7 +137,11 @@ func (l removalLook) beforeDestroy(gone goneUnit, own state.State, seen *decide.
 func presentPath(then *estate.Unit) string { return cmp.Or(then.Successor(), then).Path }
 
 // stayingWorkspaces passes over those of the remaining units, which may share a backend with this one.
-func (c *Checkout) stayingWorkspaces(gone goneUnit, found state.Workspaces, remaining []*estate.Unit) (notices []string) {
+func (c *Checkout) stayingWorkspaces(
+	gone goneUnit,
+	found state.Workspaces,
+	remaining []*estate.Unit,
+) (notices []string) {
 	for _, other := range found.Others {
 		isTheirs := func(u *estate.Unit) bool { return u.Backend().Location().Same(other.Location) }
 		if !slices.ContainsFunc(remaining, isTheirs) {

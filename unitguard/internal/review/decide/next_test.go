@@ -84,7 +84,11 @@ func TestEachUnitHasOneTurnAfterAllThatIsAboveIt(t *testing.T) {
 }
 
 func TestABareApplyTakesAllThatWasShownAsFinalBeforeItStops(t *testing.T) {
-	start := first(plan("a", "update", withNewOutput), plan("ready", "update", after("a")), plan("waits", "update", reading("a")))
+	start := first(
+		plan("a", "update", withNewOutput),
+		plan("ready", "update", after("a")),
+		plan("waits", "update", reading("a")),
+	)
 	again := round(plan("ready", "update", after("a")), plan("waits", "update", reading("a")))
 	checkNext(t, OnlyShown,
 		rule{"the plan that was ready", several{start, applied("a"), again}, "apply ready"},
@@ -167,7 +171,11 @@ func TestWhichDependentsOutsideTheReviewAreNamed(t *testing.T) {
 
 func TestAReviewOfAnEarlierFormatTakesInWhatIsDownstream(t *testing.T) {
 	joins := Checked{Links: map[string]folder.Links{"spare": {After: []string{"a"}}}}
-	checkNext(t, AsReviewed, rule{"it has its turn", several{first(plan("a", "update")), joins, applied("a")}, "plan spare"})
+	checkNext(
+		t,
+		AsReviewed,
+		rule{"it has its turn", several{first(plan("a", "update")), joins, applied("a")}, "plan spare"},
+	)
 }
 
 func TestANewPlanKnowsWhatAStoppedApplyHasLeft(t *testing.T) {

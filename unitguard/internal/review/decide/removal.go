@@ -110,6 +110,7 @@ func (m Move) Judge() Verdict {
 	case m.HoldSame:
 		return Verdict{Step: EmptyOldState}
 	}
-	return verdict(Fail, "The state of %s cannot be moved to %s, which has another. The first is in %s, and the second in "+
-		"%s. Neither was written. Find out which is right, and delete the other.", m.From, m.To, m.OldPlace, m.NewPlace)
+	return verdict(Fail, "The state of %s cannot be moved to %s, which has another. The first is in %s, and the "+
+		"second in %s. Neither was written. Find out which is right, and delete the other.",
+		m.From, m.To, m.OldPlace, m.NewPlace)
 }

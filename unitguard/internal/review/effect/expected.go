@@ -199,7 +199,10 @@ func (e *Expected) compare(address string, step Step, change *tfjson.Change) (su
 		digest, previewed := step.Values[a.Path]
 		computed := step.Computed && len(a.Keys) > 0 && !slices.Contains(step.Set, a.Keys[0]) && (a.Unknown || previewed)
 		switch {
-		case previewed && digest == e.digest(a), computed, a.Under(step.FromProviderInput), slices.ContainsFunc(open, a.within):
+		case previewed && digest == e.digest(a),
+			computed,
+			a.Under(step.FromProviderInput),
+			slices.ContainsFunc(open, a.within):
 		case e.HasBegun && hasKey(step.Kept, a.Path) && step.Kept[a.Path] == e.digest(a):
 		case previewed:
 			surprises = append(surprises, address+a.Path+" gets another value than in the preview")

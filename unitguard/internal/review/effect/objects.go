@@ -4,9 +4,9 @@ import (
 	"encoding/json"
 	"slices"
 
-	"unitguard/internal/digest"
-
 	tfjson "github.com/hashicorp/terraform-json"
+
+	"unitguard/internal/digest"
 )
 
 // Object is one real thing, as a plan has refreshed it.

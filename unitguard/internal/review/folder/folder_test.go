@@ -127,5 +127,10 @@ func TestAFormat4ReviewPlansAgainWhatItsApplyHasOvertaken(t *testing.T) {
 			outdated = append(outdated, u.Path)
 		}
 	}
-	fixture.Equal(t, "outdated, unplanned, outside", fmt.Sprint(outdated, r.Unplanned, r.Outside), "[b spare] [other] [far]")
+	fixture.Equal(
+		t,
+		"outdated, unplanned, outside",
+		fmt.Sprint(outdated, r.Unplanned, r.Outside),
+		"[b spare] [other] [far]",
+	)
 }

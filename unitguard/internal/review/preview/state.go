@@ -12,7 +12,11 @@ import (
 
 // WithState gives the copy a local backend of its own that holds the state, so that a plan there reaches no real one.
 // The engine writes that file, and so encrypts it as the unit's code says. The result is an engine in the copy.
-func (s Scratch) WithState(ctx context.Context, e engine.Engine, text []byte) (own engine.Engine, file string, err error) {
+func (s Scratch) WithState(
+	ctx context.Context,
+	e engine.Engine,
+	text []byte,
+) (own engine.Engine, file string, err error) {
 	own = engine.Engine{Program: e.Program, Dir: s.Dir, Env: maps.Clone(e.Env), Vars: e.Vars}
 	own.Env["TF_DATA_DIR"] = filepath.Join(s.root, ".unitguard-data")
 	backend := engine.Backend{Type: "local", Config: map[string]any{

@@ -136,7 +136,8 @@ func (a *application) apply(c *session.Call) standin.Result {
 }
 
 // retry ends this run for the unit, since a saved plan cannot be applied twice. Each run of Terragrunt counts its
-// attempts anew, so it is first shown the failure once for each earlier attempt. It then keeps to max_attempts itself.
+// attempts anew, so it is first shown the failure once for each earlier attempt. It then keeps to max_attempts itself,
+// and waits one more sleep_interval_sec before each retry.
 func (a *application) retry(u *estate.Unit, failure standin.Result) standin.Result {
 	a.mu.Lock()
 	defer a.mu.Unlock()

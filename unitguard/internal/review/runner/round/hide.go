@@ -44,7 +44,8 @@ func Explain(s *session.Session, record *folder.Review, u *estate.Unit, cause st
 	return s.Secrets.Explain(cause)
 }
 
-// learnSecrets reads the units' plans, and the state of each unplanned unit that is or was above one with anything to show.
+// learnSecrets reads the units' plans, and the state of each unplanned unit that is or was above one with anything to
+// show.
 func (r *round) learnSecrets(units []*estate.Unit) *hider {
 	h := &hider{
 		round: r, secrets: &r.session.Secrets,

@@ -61,7 +61,9 @@ func (h *hider) mayHaveSecret(j *job) bool {
 	switch stored, _ := j.Stored.Contents(); {
 	case strings.Contains(j.refusal, "\n"): // it quotes what another unit's run has said
 		return true
-	case len(unitrun.SensitiveIn(j.Module)) > 0, len(stored.SensitiveValues) > 0, slices.ContainsFunc(u.Ancestors(), isUnread):
+	case len(unitrun.SensitiveIn(j.Module)) > 0,
+		len(stored.SensitiveValues) > 0,
+		slices.ContainsFunc(u.Ancestors(), isUnread):
 		return true
 	case j.Plan != nil:
 		return j.Plan.HasSensitiveValues || j.Mentions("sensitive(")

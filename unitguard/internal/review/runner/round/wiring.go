@@ -122,7 +122,10 @@ func declaredIn(module engine.Module) func(string) bool {
 
 // hasOwnHook does not count the guard's.
 func hasOwnHook(u *estate.Unit, kinds ...string) bool {
-	return slices.ContainsFunc(u.Config.All(kinds...), func(hook unitconfig.Block) bool { return hook.Name != "unitguard" })
+	return slices.ContainsFunc(
+		u.Config.All(kinds...),
+		func(hook unitconfig.Block) bool { return hook.Name != "unitguard" },
+	)
 }
 
 // uses reports whether the output may reach the engine. With evenUndeclared, an input that the module ignores

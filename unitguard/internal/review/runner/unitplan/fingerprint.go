@@ -69,7 +69,8 @@ func OfCall(c *session.Call, then fingerprint.Fingerprint) (fingerprint.Fingerpr
 			}
 		}
 	}
-	now.Parts[fingerprint.Input], now.Parts[fingerprint.WithoutCheckout] = now.Salted(values.Configured), now.Salted(portable)
+	now.Parts[fingerprint.Input] = now.Salted(values.Configured)
+	now.Parts[fingerprint.WithoutCheckout] = now.Salted(portable)
 	if c.Unit.Allows("stale_plan") {
 		delete(now.Parts, fingerprint.Input)
 		delete(now.Parts, fingerprint.GeneratedFile)

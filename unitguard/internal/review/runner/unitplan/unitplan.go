@@ -31,8 +31,8 @@ type Outcome struct {
 	Plan *Plan
 }
 
-// Run plans the unit. allPassed has the marks of the values that are not final. oldState is the text of a state that is yet to be
-// moved to the unit, or nil. The result is for Terragrunt's log.
+// Run plans the unit. allPassed has the marks of the values that are not final. oldState is the text of a state that is
+// yet to be moved to the unit, or nil. The result is for Terragrunt's log.
 func Run(c *session.Call, allPassed []dataflow.Passed, oldState []byte) (o Outcome, result standin.Result, err error) {
 	o.Stage, o.Engine = decide.InPlan, c.Engine
 	o.Module, err = c.Describe().Module()
