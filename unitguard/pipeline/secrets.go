@@ -36,8 +36,8 @@ func readSecrets(lines, gitToken, server string) (*callerSecrets, error) {
 			return s, fmt.Errorf("line %d of the secret with this job's variables is not of the form NAME=VALUE", i+1)
 		}
 	}
-	if gitToken = strings.TrimSpace(gitToken); gitToken != "" {
-		s.addGitToken(gitToken, server)
+	if token := strings.TrimSpace(gitToken); token != "" {
+		s.addGitToken(token, server)
 	}
 	return s, nil
 }
