@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"unitguard/internal/estate"
 	"unitguard/internal/removals"
@@ -62,14 +63,24 @@ func checkLocalOrphans(run *Run, blocks removals.Blocks) ([]Finding, error) {
 	if len(states.Keys) < 2 || state.InFile(states.Path(states.Own)).Status() != state.Empty {
 		return nil, err
 	}
-	orphans := unexplained(states, states.Keys, blocks)
+	module, err := run.Module()
+	// The engine would take over nothing from a state that has none of this module's addresses.
+	orphans := slices.DeleteFunc(unexplained(states, states.Keys, blocks), func(key string) bool {
+		deployed := state.InFile(states.Path(key)).Deployed()
+		isDeclared := func(address string) bool { return slices.Contains(module.Addresses, address) }
+		return len(deployed) > 0 && !slices.ContainsFunc(deployed, isDeclared)
+	})
 	if len(orphans) == 0 {
-		return nil, nil
+		return nil, err
 	}
-	remedy := fmt.Sprintf("If it is, move %s to %s, creating its folder. If not, say in %s what has become of that unit.",
-		states.Path(orphans[0]), states.Path(states.Own), estate.RemovalsFile)
+	source := "that unit's state"
+	if len(orphans) == 1 {
+		source = states.Path(orphans[0])
+	}
+	remedy := fmt.Sprintf("Move %s to %s, creating its folder. If it is another unit, say in %s what has become of that.",
+		source, states.Path(states.Own), estate.RemovalsFile)
 	return found(remedy, "this unit has no state, and may be %s in a new folder, whose state has stayed behind",
-		list(orphans)), nil
+		strings.Join(orphans, " or ")), err
 }
 
 // unexplained lists the orphans among those keys that no block speaks of.

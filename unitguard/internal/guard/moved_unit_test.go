@@ -29,11 +29,7 @@ func TestMovedUnit(t *testing.T) {
 		row{"in the unit's folder", moved("live/*/terraform.tfstate"), refusal},
 		row{"a backend in a lower include", moved("live/.state/*/terraform.tfstate"), "may be old in"},
 		row{"encrypted", file(old, `{"encrypted_data": "x"}`), refusal},
-		row{
-			"other resources prove nothing",
-			file(old, strings.ReplaceAll(deployedState, "helm_release", "aws_vpc")),
-			refusal,
-		},
+		row{"unrelated", file(old, strings.ReplaceAll(deployedState, "helm_release", "aws_vpc")), ""},
 		row{"the author has left it alone", says(`removed {;from = "old";destroy = false;}`), ""},
 		row{"the author speaks of another", says(`removed {;from = "older";destroy = false;}`), refusal},
 		row{"a second unit of one module", file("live/old/terragrunt.hcl", ""), ""},
